@@ -1,0 +1,1 @@
+"""What everything shares: samples, cameras, lights, colour and files."""

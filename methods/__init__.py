@@ -1,0 +1,1 @@
+"""The methods, their catalogue, training and scoring."""

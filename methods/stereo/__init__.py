@@ -1,0 +1,1 @@
+"""Photometric stereo: shape and material from photos under several lights."""

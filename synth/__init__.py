@@ -1,0 +1,1 @@
+"""Scene recipes, the renderers and the data-set runner."""
