@@ -18,6 +18,7 @@ _PUBLIC = {
     "export": ".workflows.exporting",
     "list_methods": ".workflows.listing",
     "open_dataset": ".core.layouts",
+    "progress_bars": ".workflows.console",
     "run": ".workflows.running",
     "synthesize": ".workflows.synthesis",
     "train": ".workflows.training",
