@@ -8,7 +8,9 @@ def main(arguments: list[str]) -> None:
     parser = Parser("run", "Run a method. Name one before --help to see its own flags.")
     parser.add_argument("method", metavar="METHOD", help="A method, or a family for its best one")
     method = find_method(name) if (name := leading_name(arguments)) else None
-    parser.add_argument("source", metavar="INPUT", help=method and method.family.input_help)
+    parser.add_argument(
+        "source", metavar="INPUT", help=method.family.input_help if method else None
+    )
     parser.add_argument("--out", metavar="DIR", required=True, help="Where the results go")
     parser.add_overwrite()
     if method:

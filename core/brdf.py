@@ -74,7 +74,7 @@ def shade_lambert(albedo: Tensor, normal: Tensor, light: Tensor) -> Tensor:
 def shade_disney(material: Disney, normal: Tensor, view: Tensor, light: Tensor) -> Tensor:
     """The BRDF of Burley, "Physically-Based Shading at Disney" (2012).
 
-    Lobes whose weight is the number 0 are skipped. Anisotropy runs along ``surface_frame``'s tangent.
+    Lobes whose weight is the number 0 are skipped. Anisotropy follows ``surface_frame``.
     """
     base = material.base_colour
     m = Disney(base, *(torch.as_tensor(p).to(base).reshape(-1, 1) for p in material[1:]))

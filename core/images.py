@@ -63,7 +63,7 @@ def read_photo(path: Path) -> Photo:
         reason = image.geterror().strip().partition("\n")[0]
         raise UnshadeError(f"{path} is not a readable image: {reason}")
     upright = oiio.ImageBufAlgo.reorient(image) if image.orientation > 1 else image
-    pixels = upright.get_pixels(stored)
+    pixels: Any = upright.get_pixels(stored)
     if stored == "float" and not np.isfinite(pixels).all():
         raise UnshadeError(f"{path} holds values that are not finite numbers")
     alpha = None

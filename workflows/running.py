@@ -108,6 +108,6 @@ def _write_result(result: Sample, folder: Path) -> None:
             images = {f"{name}_{index:03d}": image for index, image in enumerate(layer)}
         for stem, image in images.items():
             write_exr(folder / f"{stem}.exr", layer_channels(image))
-            tag = "srgb" if LAYERS[name].is_colour else None
-            write_image(folder / f"{stem}.png", preview(name, image, mask), tag)
+            picture = preview(name, image, mask)
+            write_image(folder / f"{stem}.png", picture, "srgb" if LAYERS[name].is_colour else None)
     write_json(folder / RESULT, result.describe())

@@ -24,7 +24,7 @@ def solve(sample: Sample, settings: NoSettings) -> Sample:
 
 def facing_where_dark(normal: Array) -> Array:
     """Pixels that no light reaches have no normal; let them face the camera."""
-    return np.where(normal.any(axis=-1, keepdims=True), normal, np.float32([0, 0, 1]))
+    return np.where(normal.any(axis=-1, keepdims=True), normal, np.array([0, 0, 1], np.float32))
 
 
 def fit_albedo(values: Array, shading: Array) -> dict[str, Array]:
@@ -33,7 +33,7 @@ def fit_albedo(values: Array, shading: Array) -> dict[str, Array]:
     energy = np.maximum(np.einsum("np,np->p", shading, shading), 1e-12)
     albedo = (shading.T[:, None] @ values.swapaxes(0, 1))[:, 0] / energy[:, None]
     measured = grey(values)
-    error = measured - shading * grey(albedo)
+    error: Array = measured - shading * grey(albedo)
     signal = np.maximum(np.einsum("np,np->p", measured, measured), 1e-20)
     residual = np.sqrt(np.einsum("np,np->p", error, error) / signal)
     return {"albedo": np.maximum(albedo, 0), "residual": residual[:, None]}
