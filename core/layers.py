@@ -43,6 +43,11 @@ LAYERS = {
     "normal": Layer("unit surface normal, signed", "direction"),
     "depth": Layer("planar distance from the camera", "length", "m"),
     "distance": Layer("length of the ray from the camera", "length", "m"),
+    "height": Layer(
+        "towards the camera, from the surface's farthest point",
+        "length",
+        "pixel widths; the record's pixel_size_m, when known, turns them into metres",
+    ),
     "albedo": Layer("base colour", "reflectance"),
     "residual": Layer("share of the photos' signal that the model leaves unexplained", "amount"),
     "confidence": Layer("how far the normal can be trusted", "fraction"),

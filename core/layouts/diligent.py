@@ -10,13 +10,13 @@ from ..dataset import Dataset
 from ..errors import UnshadeError
 from ..files import natural_order, read_text
 from ..images import read_mask, read_photos
-from ..lights import Lights
+from ..light_files import DILIGENT_DIRECTIONS, DILIGENT_INTENSITIES, read_lights
 from ..sample import Sample
 from ..stack import Stack
 
 NAMES = "filenames.txt"
-DIRECTIONS = "light_directions.txt"
-INTENSITIES = "light_intensities.txt"
+DIRECTIONS = DILIGENT_DIRECTIONS
+INTENSITIES = DILIGENT_INTENSITIES
 MASK = "mask.png"
 TRUE_NORMALS = "Normal_gt.mat"
 
@@ -52,12 +52,6 @@ def read_object(folder: Path, colour_space: ColourSpace = "auto") -> Sample:
     sample = Sample({"images": Stack(photos.codes, response)}, lights=lights)
     mask = read_mask(folder / MASK, sample.shape) if (folder / MASK).exists() else photos.alpha
     return sample if mask is None else sample.with_layers(mask=mask[..., None].astype(np.float32))
-
-
-def read_lights(folder: Path) -> Lights:
-    has_intensities = (folder / INTENSITIES).exists()
-    intensities = np.loadtxt(folder / INTENSITIES) if has_intensities else 1.0
-    return Lights.distant(np.loadtxt(folder / DIRECTIONS), intensities)
 
 
 def _read_normals(path: Path, mask: Array) -> Array:
