@@ -1,0 +1,39 @@
+"""Writing a result as textures, so that Blender has only to pack the files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.exr import layer_channels, write_exr
+from ..core.layers import LAYERS
+from ..core.maps import Maps
+from ..core.progress import track
+from ..core.sample import Sample
+
+
+def write_maps(result: Sample, folder: Path) -> Maps:
+    """Write every layer into ``folder``, for the functions of ``core.blender.textures``."""
+    height, width = result.shape
+    maps, mask = Maps(folder, {}, width, height, float(width)), result.mask
+    for name, layer in track(result.layers.items(), "Making textures"):
+        images = {name: layer}
+        if LAYERS[name].per_light:
+            images = {f"{name}_{index:03d}": image for index, image in enumerate(layer)}
+        for stem, image in images.items():
+            write_exr(maps.path(stem), layer_channels(_texels(name, image, mask)))
+            maps.layers[stem] = name
+    return maps
+
+
+def _texels(name: str, layer: Array, mask: Array) -> Array:
+    values = np.asarray(layer, np.float32)
+    if LAYERS[name].kind == "direction":
+        return np.where(mask[..., None], values * 0.5 + 0.5, np.float32([0.5, 0.5, 1]))
+    if name == "height" and not mask.all():
+        from scipy.ndimage import distance_transform_edt
+
+        # A step down to the background would fringe the displaced outline with spikes.
+        rows, columns = distance_transform_edt(~mask, return_distances=False, return_indices=True)
+        values = values[rows, columns]
+    return values - values.min() if name == "height" else values
