@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 _PUBLIC = {
     "Sample": ".core.sample",
+    "TorchDataset": ".methods.training.torch_dataset",
     "UnshadeError": ".core.errors",
     "UnshadeWarning": ".core.errors",
     "check": ".workflows.checking",

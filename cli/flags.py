@@ -1,6 +1,7 @@
 """Command-line flags made from settings classes."""
 
 import argparse
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -27,11 +28,14 @@ class Parser(argparse.ArgumentParser):
     def add_overwrite(self) -> None:
         self.add_argument("--overwrite", action="store_true", help="Replace files in the way")
 
-    def add_settings(self, settings_class: type, title: str) -> None:
+    def add_settings(self, settings_class: type, title: str, prefix: str = "") -> None:
         """One flag a field. Values stay text, for the settings to convert and check."""
         group = self.add_argument_group(title)
         for option in options(settings_class):
-            flag = "--" + option.name.replace("_", "-")
+            if is_dataclass(option.kind):
+                self.add_settings(option.kind, option.name, f"{prefix}{option.name}.")
+                continue
+            flag = "--" + (prefix + option.name).replace("_", "-")
             text = option.help.replace("%", "%%")
             if option.default not in (None, ""):
                 text += f" (default: {option.default})"

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_CHUNK_VALUES = 100_000
+
 
 def dot(a: Array, b: Array) -> Array:
     """Dot products along the last axis."""
@@ -30,3 +32,9 @@ def scatter(values: Array, mask: Array) -> Array:
     image = np.zeros(mask.shape + values.shape[1:], np.float32)
     image[mask] = values
     return image
+
+
+def chunks(points: int, values_each: int) -> list[slice]:
+    """Runs of points whose working arrays fit the processor's cache."""
+    step = max(1, _CHUNK_VALUES // values_each)
+    return [slice(start, start + step) for start in range(0, points, step)]

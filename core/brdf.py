@@ -12,7 +12,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-MERL_SHAPE = (90, 90, 180)
 _MIN_ALPHA = 1e-3
 _MIN_COSINE = 1e-4
 
@@ -152,5 +151,7 @@ def shade_merl(table: Tensor, normal: Tensor, view: Tensor, light: Tensor) -> Te
         torch.atan2(sin_difference, cos_difference) / (math.pi / 2),
         torch.atan2(across, along).remainder(math.pi) / math.pi,
     )
-    cells = [(f * n).long().clamp(0, n - 1) for f, n in zip(fractions, MERL_SHAPE, strict=True)]
+    cells = [
+        (f * n).long().clamp(0, n - 1) for f, n in zip(fractions, table.shape[:3], strict=True)
+    ]
     return table[tuple(cells)] * local_light[2].clamp_min(0)[..., None]

@@ -57,3 +57,16 @@ class Lights:
         if self.axes is not None and self.falloff is not None:
             factor = factor * np.maximum(-dot(directions, self.axes), 0) ** self.falloff
         return directions, factor
+
+
+def cap_directions(area_shares: Array, turns: Array, cap_deg: float) -> Array:
+    """Directions around the z axis, from two numbers in 0..1 that cover the cap evenly."""
+    z = 1 - area_shares * (1 - np.cos(np.radians(cap_deg)))
+    across, angle = np.sqrt(1 - z**2), 2 * np.pi * turns
+    return np.stack([across * np.cos(angle), across * np.sin(angle), z], axis=-1)
+
+
+def even_cap(count: int, cap_deg: float) -> Array:
+    """Evenly spread directions within ``cap_deg`` of the z axis, on a Fibonacci spiral."""
+    steps = np.arange(count) + 0.5
+    return cap_directions(steps / count, steps * (np.sqrt(5) - 1) / 2, cap_deg)
