@@ -13,16 +13,21 @@ _PUBLIC = {
     "TorchDataset": ".methods.training.torch_dataset",
     "UnshadeError": ".core.errors",
     "UnshadeWarning": ".core.errors",
+    "calibrate": ".workflows.calibration",
     "check": ".workflows.checking",
     "demo": ".workflows.demonstration",
     "evaluate": ".workflows.evaluation",
     "export": ".workflows.exporting",
+    "height": ".workflows.surfaces",
     "list_methods": ".workflows.listing",
     "open_dataset": ".core.layouts",
     "progress_bars": ".workflows.console",
+    "read_lights": ".core.light_files",
+    "relight": ".workflows.relighting",
     "run": ".workflows.running",
     "synthesize": ".workflows.synthesis",
     "train": ".workflows.training",
+    "write_lights": ".core.light_files",
 }
 
 

@@ -19,6 +19,9 @@ COMMANDS = {
     "check": "prove a data set complete and consistent",
     "export": "write a data set in a public layout",
     "run": "run a method on photos",
+    "calibrate": "measure a rig's lights and save them",
+    "height": "turn a normal map into height and a mesh",
+    "relight": "show a solved capture under new lights",
     "eval": "score methods against a data set's truth",
     "train": "train a learned method",
 }
@@ -29,7 +32,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = Parser(
         "",
         "Take light out of pictures and put new light in.",
-        epilog="commands:\n" + "\n".join(f"  {name:8}{text}" for name, text in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {name:11}{text}" for name, text in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")

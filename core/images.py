@@ -17,6 +17,7 @@ from .colour import ColourSpace, Response, decode, srgb_to_linear
 from .errors import UnshadeError
 from .files import atomic
 from .progress import track
+from .raw import RAW_SUFFIXES, develop
 
 IMAGE_SUFFIXES = (".bmp", ".exr", ".hdr", ".jpeg", ".jpg", ".png", ".tga", ".tif", ".tiff", ".webp")
 MAX_PIXELS = 250_000_000
@@ -52,6 +53,8 @@ def read_photo(path: Path) -> Photo:
     """Read a file at its own bit depth, turned as its EXIF orientation says."""
     if not path.is_file():
         raise UnshadeError(f"there is no image file {path}")
+    if path.suffix.lower() in RAW_SUFFIXES:
+        return Photo(develop(path, MAX_PIXELS), None, "linear")
     config = oiio.ImageSpec()
     config.attribute("oiio:UnassociatedAlpha", 1)
     image = oiio.ImageBuf(str(path), 0, 0, config)
@@ -72,6 +75,16 @@ def read_photo(path: Path) -> Photo:
         alpha = None if opaque.all() else opaque
     codes = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, axis=2)
     return Photo(codes, alpha, _declared_response(path, image))
+
+
+def image_size(path: Path) -> tuple[int, int] | None:
+    """The stored width and height, from the header alone; None for RAW or an unreadable file."""
+    if (file := oiio.ImageInput.open(str(path))) is None:
+        oiio.geterror()
+        return None
+    spec = file.spec()
+    file.close()
+    return spec.width, spec.height
 
 
 def read_photos(paths: Sequence[Path]) -> Photo:

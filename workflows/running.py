@@ -2,17 +2,19 @@
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .. import __version__
 from ..core.errors import UnshadeError, UnshadeWarning
-from ..core.exr import layer_channels, write_exr
-from ..core.files import refuse_existing, staged_folder, write_json
+from ..core.exr import layer_channels, read_exr, write_exr
+from ..core.files import read_json, refuse_existing, staged_folder, write_json
 from ..core.images import write_image
 from ..core.layers import LAYERS
 from ..core.preview import preview
@@ -56,19 +58,12 @@ def run(
         result = solve(entry, source, method_settings)
         del source  # Finishing a large result needs the memory that the photos held.
         result = load(entry.family.finisher)(result, output_settings)
-    record = {
-        "method": entry.name,
-        "version": __version__,
-        "settings": {k: v for group in all_settings for k, v in to_plain(group).items()},
-        "layers": {name: LAYERS[name].describe() for name in result.layers},
-        "warnings": cautions,
-        "seconds": round(time.perf_counter() - started, 3),
-    }
-    result = replace(result, record={**result.record, **record})
+    seconds = round(time.perf_counter() - started, 3)
+    result = recorded(result, entry.name, all_settings, cautions, seconds=seconds)
 
     if out is not None:
         with staged_folder(Path(out), overwrite) as folder:
-            _write_result(result, folder)
+            write_result(result, folder)
             load(entry.family.exporter)(result, output_settings, folder)
     return result
 
@@ -83,6 +78,34 @@ def solve(entry: Method, sample: Sample, settings: Any) -> Sample:
         result.lights or sample.lights,
         {**sample.record, **result.record},
     )
+
+
+def recorded(
+    result: Sample, method: str, all_settings: Sequence[Any], cautions: list[str], **more: Any
+) -> Sample:
+    """The result with an account of how it was made."""
+    record = {
+        "method": method,
+        "version": __version__,
+        "settings": {k: v for group in all_settings for k, v in to_plain(group).items()},
+        "layers": {name: LAYERS[name].describe() for name in result.layers},
+        "warnings": cautions,
+    }
+    return replace(result, record={**result.record, **record, **more})
+
+
+def read_result(folder: Path, names: Sequence[str]) -> Sample:
+    """What ``run`` wrote, with those of the named layers that it has. The first must be there."""
+    if not (folder / RESULT).is_file() or not (folder / f"{names[0]}.exr").is_file():
+        raise UnshadeError(f"{folder} is no result: it needs {RESULT} and {names[0]}.exr")
+    description, layers = read_json(folder / RESULT), {}
+    try:
+        for name in filter(description["layers"].__contains__, names):
+            planes = read_exr(folder / f"{name}.exr")
+            layers[name] = np.dstack([planes[key] for key in ("Y" if "Y" in planes else "RGB")])
+        return Sample.from_description(layers, description)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise UnshadeError(f"the result in {folder} is damaged: {error!r}") from None
 
 
 @contextmanager
@@ -100,7 +123,7 @@ def collected_warnings() -> Iterator[list[str]]:
             warnings.warn(warning.message, stacklevel=3)
 
 
-def _write_result(result: Sample, folder: Path) -> None:
+def write_result(result: Sample, folder: Path) -> None:
     mask = result.mask
     for name, layer in track(result.layers.items(), "Writing"):
         images = {name: layer}

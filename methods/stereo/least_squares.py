@@ -27,11 +27,12 @@ def facing_where_dark(normal: Array) -> Array:
     return np.where(normal.any(axis=-1, keepdims=True), normal, np.array([0, 0, 1], np.float32))
 
 
-def fit_albedo(values: Array, shading: Array) -> dict[str, Array]:
+def fit_albedo(values: Array, shading: Array, weights: Array | None = None) -> dict[str, Array]:
     """The albedo that best scales (N, P) shading to (N, P, 3) values, and what it leaves over."""
     shading = np.maximum(shading, 0)
-    energy = np.maximum(np.einsum("np,np->p", shading, shading), 1e-12)
-    albedo = (shading.T[:, None] @ values.swapaxes(0, 1))[:, 0] / energy[:, None]
+    weighted = shading if weights is None else shading * weights
+    energy = np.maximum(np.einsum("np,np->p", weighted, shading), 1e-20)
+    albedo = (weighted.T[:, None] @ values.swapaxes(0, 1))[:, 0] / energy[:, None]
     measured = grey(values)
     error: Array = measured - shading * grey(albedo)
     signal = np.maximum(np.einsum("np,np->p", measured, measured), 1e-20)

@@ -1,0 +1,1 @@
+"""Lights measured from targets: mirror balls, a matte ball and a matte card."""

@@ -1,0 +1,1 @@
+"""From a folder of photos, as people have them, to a sample."""
