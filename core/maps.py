@@ -14,8 +14,6 @@ class Maps:
     """The layer that each file holds, by the file's stem. A per-light layer has several files."""
     width: int
     height: int
-    frame_width: float
-    """How wide the picture is, in the unit of the height layer."""
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:

@@ -11,11 +11,13 @@ from ..core.maps import Maps
 from ..core.progress import track
 from ..core.sample import Sample
 
+_FLAT_NORMAL = np.array([0.5, 0.5, 1], np.float32)
+
 
 def write_maps(result: Sample, folder: Path) -> Maps:
     """Write every layer into ``folder``, for the functions of ``core.blender.textures``."""
     height, width = result.shape
-    maps, mask = Maps(folder, {}, width, height, float(width)), result.mask
+    maps, mask = Maps(folder, {}, width, height), result.mask
     for name, layer in track(result.layers.items(), "Making textures"):
         images = {name: layer}
         if LAYERS[name].per_light:
@@ -29,11 +31,11 @@ def write_maps(result: Sample, folder: Path) -> Maps:
 def _texels(name: str, layer: Array, mask: Array) -> Array:
     values = np.asarray(layer, np.float32)
     if LAYERS[name].kind == "direction":
-        return np.where(mask[..., None], values * 0.5 + 0.5, np.float32([0.5, 0.5, 1]))
+        return np.where(mask[..., None], values * 0.5 + 0.5, _FLAT_NORMAL)
     if name == "height" and not mask.all():
         from scipy.ndimage import distance_transform_edt
 
         # A step down to the background would fringe the displaced outline with spikes.
         rows, columns = distance_transform_edt(~mask, return_distances=False, return_indices=True)
-        values = values[rows, columns]
-    return values - values.min() if name == "height" else values
+        return values[rows, columns]
+    return values

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..maps import Maps
 from .images import packed_images
+from .versions import node_tree
 
 PLANE_SIZE = 2.0
 """The plane's longer side, as for Blender's own."""
@@ -33,7 +34,7 @@ def add_textured_plane(name: str, maps: Maps, collection: bpy.types.Collection) 
     if "height" in images:
         cells = np.ceil(size / PLANE_SIZE * min(_GRID_CELLS, max(maps.width, maps.height)))
         mesh = _grid(name, size, cells.astype(int))
-        mesh.materials.append(new_material(name, images, size[0] / maps.frame_width))
+        mesh.materials.append(new_material(name, images, size[0] / maps.width))
     else:
         mesh = _grid(name, size, np.array([1, 1]))
         mesh.materials.append(new_material(name, images))
@@ -47,13 +48,12 @@ def new_material(
 ) -> bpy.types.Material:
     """A material with each image that it has a use for wired in.
 
-    ``height_scale`` turns height into the units of a plane whose axes are the picture's. Without
+    ``height_scale`` is the width of a pixel on a plane whose axes are the picture's. Without
     it the height image is there but not connected, since a UV layout has no known scale.
     """
     material = bpy.data.materials.new(name)
-    if material.node_tree is None:  # Before Blender 5 a new material has no nodes.
-        material.use_nodes = True
-    nodes, link = material.node_tree.nodes, material.node_tree.links.new
+    tree = node_tree(material)
+    nodes, link = tree.nodes, tree.links.new
     nodes.clear()
     shader = nodes.new("ShaderNodeBsdfPrincipled")
     output = nodes.new("ShaderNodeOutputMaterial")
@@ -105,7 +105,7 @@ def _grid(name: str, size: np.ndarray, cells: np.ndarray) -> bpy.types.Mesh:
     uv = np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows)), -1)
     uv = uv.reshape(-1, 2).astype(np.float32)
     first = np.arange(len(uv), dtype=np.int32).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    corners = (first + np.int32([0, 1, columns + 1, columns])).ravel()
+    corners = (first + np.array([0, 1, columns + 1, columns], np.int32)).ravel()
     mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(uv))
     mesh.vertices.foreach_set("co", np.pad((uv - 0.5) * size, [(0, 0), (0, 1)]).astype("f").ravel())

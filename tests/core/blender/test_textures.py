@@ -1,9 +1,8 @@
 """Materials are judged by rendering them: Cycles must see the surface that the layers describe."""
 
+import bpy
 import numpy as np
 import pytest
-
-bpy = pytest.importorskip("bpy")
 
 from unshade.core.arrays import unit
 from unshade.core.blender.images import packed_images
@@ -28,7 +27,7 @@ def dome():
     layers = {
         "normal": unit(np.stack([x / 60, y / 60, np.ones_like(x)], -1)),
         "albedo": np.stack([0.5 + x / 100, 0.5 + y / 100, np.full_like(x, 0.18)], -1),
-        "height": -(x**2 + y**2)[..., None] / 120,
+        "height": 10 - (x**2 + y**2)[..., None] / 120,
     }
     return {name: layer.astype(np.float32) for name, layer in layers.items()}
 
@@ -75,7 +74,7 @@ def test_displacement_has_the_scale_of_the_picture(scene, tmp_path):
     position = tree.nodes.new("ShaderNodeNewGeometry").outputs["Position"]
     tree.links.new(position, tree.nodes["Material Output"].inputs["Surface"])
     z = render_from_above(scene, tmp_path / "render.exr")[1:-1, 1:-1, 2]
-    expected = (layers["height"] - layers["height"].min())[1:-1, 1:-1, 0] * PLANE_SIZE / WIDTH
+    expected = layers["height"][1:-1, 1:-1, 0] * PLANE_SIZE / WIDTH
     assert expected.max() > 0.3
     assert np.abs(z - expected).max() < 0.002
 
