@@ -1,0 +1,1 @@
+"""stereo-net: our learned photometric stereo."""
