@@ -148,7 +148,8 @@ def _number_property(option: Option, **more: Any) -> Any:
     if default is None:
         low, high = more.get("min", -_INT_LIMIT), more.get("max", _INT_LIMIT)
         # Somewhere sensible to start from, once the box is ticked.
-        default = option.kind((low + high) / 2 if high - low <= 720 else min(max(1, low), high))
+        default = round((low + high) / 2, 1) if high - low <= 720 else 1
+        default = option.kind(min(max(default, low), high))
         default = (default,) * option.length or default
     if option.kind is float:
         more["precision"] = 4 if 0 < np.abs(default).max() < 0.01 else 3

@@ -12,6 +12,7 @@ from typing import Any
 import bpy
 
 from ..core.errors import UnshadeError, explain
+from ..core.settings import to_plain
 from ..methods.entry import Method
 from .choices import chosen_method, family_choices, settings_groups
 from .job import Job
@@ -76,7 +77,13 @@ def start(context: bpy.types.Context) -> None:
     assert source is not None
     settings: dict[str, Any] = {}
     for group, described in settings_groups(scene):
-        settings |= read_settings(group, described)
+        values = read_settings(group, described)
+        # Only what was changed, as on the command line: a name may have two defaults.
+        settings |= {
+            option.name: values[option.name]
+            for option in described
+            if to_plain(values[option.name]) != to_plain(option.default)
+        }
     python, destination = find_python(context), Destination.chosen(context)
     name = f"{source.stem.encode()[:_STEM_BYTES].decode(errors='ignore')} {method.name}"
     files = _new_folder(out or _default_out(), name)
@@ -147,7 +154,7 @@ def tick() -> float | None:
 def _finish(run: Run) -> None:
     warnings = [_for_panel(warning, run.method) for warning in run.job.warnings]
     if run.job.result is None:
-        print(run.job.log(), end="")  # The traceback belongs in Blender's console.
+        print(run.job.log(), end="")  # A traceback belongs in Blender's console.
         _end(Report(_for_panel(run.job.error, run.method), True, warnings))
         return
     files = run.files if run.has_files else None
@@ -185,9 +192,9 @@ def _new_folder(parent: Path, name: str) -> Path:
 
 
 def _for_panel(message: str, method: Method) -> str:
-    """A message with the command's flags renamed as the panel's fields."""
+    """A message with flags, such as ``--mask FILE``, renamed as the panel's fields."""
     for option in all_options(*method.settings_classes):
-        flag = rf"(?<![^\s(])--{option.name.replace('_', '-')}(?![\w/\\-])"
+        flag = rf"(?<![^\s(])--{option.name.replace('_', '-')}(?![\w/\\-])( [A-Z]{{3,}}\b)?"
         message = re.sub(flag, f'"{label(option.name)}"', message)
     return _sentence(message)
 

@@ -51,7 +51,7 @@ def measure(scratch: Path) -> None:
     print(f"enable: {milliseconds(lambda: bpy.ops.preferences.addon_enable(module=MODULE)):.0f} ms")
     runner = sys.modules[f"{MODULE}.addon.runner"]
     stereo = bpy.context.scene.unshade.stereo
-    stereo.method = "least-squares"
+    stereo.method, stereo.settings.integrator = "least-squares", "frankot-chellappa"
     for width, height in SIZES:
         folder = scratch / f"{width}x{height}"
         stereo.source, stereo.settings.lights = (

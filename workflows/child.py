@@ -51,7 +51,6 @@ def serve(folder: Path) -> None:
         try:
             send("result", _run(request, folder, send))
         except Exception as error:
-            traceback.print_exc()
             send("error", _explain(error))
 
 
@@ -104,8 +103,10 @@ def _run(request: dict[str, Any], folder: Path, send: Callable[[str, Any], None]
 
 
 def _explain(error: Exception) -> str:
-    from ..core.errors import explain
+    from ..core.errors import UnshadeError, explain
 
+    if not isinstance(error, UnshadeError):
+        traceback.print_exc()
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return explain(error)
     absent = [name for name in _PACKAGES if importlib.util.find_spec(name) is None]

@@ -95,6 +95,7 @@ def new_material(
             displacement.inputs["Scale"].default_value = height_scale
             link(displacement.outputs["Displacement"], output.inputs["Displacement"])
             material.displacement_method = "DISPLACEMENT"
+            material.max_vertex_displacement = PLANE_SIZE  # Or EEVEE culls it by its flat bounds.
     if textures:
         nodes.active = textures[0]  # The one that the Solid view and texture painting use.
     return material

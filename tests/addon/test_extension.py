@@ -35,7 +35,7 @@ def test_the_zip_holds_the_whole_package_and_no_wheels(built):
         path.relative_to(ROOT).as_posix()
         for package in PACKAGES
         for path in (ROOT / package).rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
+        if path.is_file() and "__pycache__" not in path.parts and not path.name.startswith(".")
     }
     assert names == wanted | {"blender_manifest.toml", "LICENSE", "__init__.py"}
     assert "wheels" not in manifest

@@ -98,7 +98,8 @@ def test_a_crash_is_reported_and_the_next_run_works(addon, probe):
 
 
 def test_a_missing_input_is_named(addon, tmp_path):
-    bpy.context.scene.unshade.stereo.source = str(tmp_path / "nowhere")
+    stereo = bpy.context.scene.unshade.stereo
+    stereo.method, stereo.source = "least-squares", str(tmp_path / "nowhere")
     assert str(tmp_path / "nowhere") in failure()
 
 

@@ -56,7 +56,7 @@ def solve(sample, settings):
         time.sleep(120)
     if settings.act == "refuse":
         warn("the light is poor")
-        raise UnshadeError("a file is needed: pass --side-file")
+        raise UnshadeError("a file is needed: pass --side-file FILE")
     if settings.act == "crash":
         print("the last words", flush=True)
         os._exit(3)
