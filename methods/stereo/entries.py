@@ -9,10 +9,23 @@ from .method_settings import (
     ShadingSettings,
     UncalibratedSettings,
 )
+from .stereo_net.settings import StereoNetSettings
 
 _OUTPUTS = ("normal", "albedo", "height", "residual")
 
 METHODS = (
+    Method(
+        name="stereo-net",
+        family=STEREO,
+        summary="Our network: a whole material from known or unknown lights, shiny or matte",
+        citation="Unshade's own; trained on points made as in Logothetis, Budvytis, Mecca and "
+        "Cipolla, PX-NET: simple and efficient pixel-wise training of photometric stereo "
+        "networks, 2021",
+        solver="stereo.stereo_net.solver:solve",
+        outputs=(*_OUTPUTS, "roughness", "specular", "metallic", "confidence"),
+        settings=StereoNetSettings,
+        trainer="stereo.stereo_net.curriculum:course",
+    ),
     Method(
         name="least-squares",
         family=STEREO,

@@ -11,7 +11,8 @@ from .robust import fit_l1, fit_weighted, lit_weights, shade
 
 # Real misfit is shared between neighbours, so the pixels count as only this many against a prior.
 _INDEPENDENT_PIXELS = 30
-_INTENSITY_SPREAD = 1.0
+_INTENSITY_SPREAD = (0.02, 1.0)
+_FREE_ROUNDS = 5
 _SETTLED = 1e-4
 
 
@@ -49,20 +50,23 @@ def refine_lights(
     values, given = _levelled(values), vectors.astype(np.float64)
     lit = lit_weights(values)
     count = len(values)
-    spreads = [_INTENSITY_SPREAD] + [direction_spread] * (2 if direction_spread else 0)
-    prior = np.tile(np.power(spreads, -2.0), count)
+    spreads = [_INTENSITY_SPREAD[1]] + [direction_spread] * (2 if direction_spread else 0)
     moves = np.zeros((count, len(spreads)))
     # Each light's own frame: along it, then two ways across it.
     frames = np.linalg.svd(given[:, None])[2] if direction_spread else np.empty((count, 0, 3))
     across = frames[:, 1:] * np.linalg.norm(given, axis=1)[:, None, None] if frames.size else frames
     vectors, scaled = given, fit_l1(values, given, 5)
-    for _ in range(rounds):
+    for turn in range(rounds):
         weights, noise = _trust(values, shade(vectors, scaled), lit)
         scaled = fit_weighted(values, vectors, weights)
         shading = shade(vectors, scaled)
         changes = np.concatenate(
             [shading[:, None], np.exp(moves[:, :1, None]) * across @ scaled], 1
         )
+        if turn >= _FREE_ROUNDS:
+            # Lamps that turn out to be nearly as given are held there more firmly.
+            spreads[0] = float(np.clip(moves[:, 0].std(), *_INTENSITY_SPREAD))
+        prior = np.tile(np.power(spreads, -2.0), count)
         stiffness = prior * noise**2 * values.shape[1] / _INDEPENDENT_PIXELS + 1e-6
         system = _reduced_system(vectors, weights, changes) + np.diag(stiffness)
         pull = np.einsum("nkp,np->nk", changes, weights * (values - shading)).ravel()

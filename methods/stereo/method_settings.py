@@ -8,7 +8,7 @@ from .family import advanced
 
 @dataclass(frozen=True)
 class L1Settings:
-    rounds: int = advanced(20, "How many times the observations are reweighted", 1, 1000)
+    rounds: int = advanced(12, "How many times the observations are reweighted", 1, 1000)
 
 
 @dataclass(frozen=True)

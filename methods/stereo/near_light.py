@@ -50,7 +50,7 @@ def solve(sample: Sample, settings: NearLightSettings) -> Sample:
     lights = replace(lights, directions=seen_from_middle)
 
     def solve_band(pixels: Array, points: Array) -> dict[str, Array]:
-        return solve_l1(pixels / lights.intensities[:, None], _vectors(lights, points), 10)
+        return solve_l1(pixels / lights.intensities[:, None], _vectors(lights, points))
 
     layers = solve_pixels(sample, solve_band, camera.points(depth))
     detailed = _shape_at(layers["normal"], mask, camera, depth[..., 0], "horn-brooks")

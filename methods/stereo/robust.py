@@ -10,10 +10,11 @@ from ...core.arrays import Array, unit
 from ...core.colour import grey
 from .least_squares import facing_where_dark, fit_albedo
 
-ROUNDS = 20
+ROUNDS = 12
 # Shadows keep a little weight, so that a pixel with under three lights still has an answer.
 _SHADOW_WEIGHT = np.float32(1e-3)
 _SHADOW_LEVEL = 0.1
+_SHADOW_INTERVAL = 3
 _NOISE_FLOOR = 2e-3
 _UPPER = np.triu_indices(3)
 
@@ -27,7 +28,7 @@ def shade(vectors: Array, scaled_normals: Array) -> Array:
 def lit_weights(values: Array) -> Array:
     """1 where a light reaches a pixel, and nearly 0 where it is far darker than usual."""
     usual = np.minimum(values, 2 * values.mean(axis=0)).mean(axis=0)
-    return np.where(values > _SHADOW_LEVEL * usual, np.float32(1), _SHADOW_WEIGHT)
+    return np.maximum((values > _SHADOW_LEVEL * usual).astype(np.float32), _SHADOW_WEIGHT)
 
 
 def fit_weighted(values: Array, vectors: Array, weights: Array) -> Array:
@@ -68,10 +69,11 @@ def _reweighted(values: Array, vectors: Array, rounds: int) -> tuple[Array, Arra
     values = values / level
     weights = lit = lit_weights(values)
     scaled = fit_weighted(values, vectors, weights)
-    for _ in range(rounds):
+    for turn in range(rounds):
         weights = shade(vectors, scaled)
-        # A light behind the surface predicts darkness, however far behind it is.
-        reached = np.where(weights > 0, lit, _SHADOW_WEIGHT)
+        if turn % _SHADOW_INTERVAL == 0:
+            # A light behind the surface predicts darkness, however far behind it is.
+            reached = lit * (weights > 0) + _SHADOW_WEIGHT
         weights -= values
         np.abs(weights, out=weights)
         weights += _NOISE_FLOOR

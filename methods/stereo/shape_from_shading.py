@@ -19,7 +19,7 @@ from .robust import fit_l1
 from .surface.height import integrate
 
 _COARSEST_PIXELS, _FINEST_PIXELS = 2500, 150_000
-_ROUNDS = 20
+_ROUNDS = 15
 
 
 def solve(sample: Sample, settings: ShadingSettings) -> Sample:
@@ -51,7 +51,7 @@ def solve(sample: Sample, settings: ShadingSettings) -> Sample:
         cosine = block_means(brightness, mask, step)[..., 0] / albedo
         for _ in range(_ROUNDS):
             normal = _on_cone(normal, towards, cosine)
-            normal = unit(blurred(normal, covered, 0.5 * settings.smoothness))
+            normal = unit(blurred(normal, covered, settings.smoothness))
             normal = _normals_of(integrate(normal, covered), covered)
     normal = unit(enlarged(normal, covered, finest, mask.shape))
     shading = np.maximum(normal @ towards, 0)[..., None]

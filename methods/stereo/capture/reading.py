@@ -45,7 +45,8 @@ def read_capture(path: Path, settings: CaptureSettings) -> Sample:
     elif settings.mirror_ball or settings.ball_circle:
         sample = with_mirror_ball_lights(sample, settings)
     if sample.record["colour_space_from"] == "bit depth":
-        sample = with_fitting_response(sample, ambient)
+        is_near = sample.lights is not None and sample.lights.positions_m is not None
+        sample = with_fitting_response(sample, ambient, is_near or bool(settings.flat_field))
     sample = without_ambient(sample, ambient)
     if settings.matte_ball:
         sample = with_matte_ball_lights(sample, settings)

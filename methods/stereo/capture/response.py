@@ -1,69 +1,102 @@
 """Whether an untagged stack is linear or sRGB, from which of the two looks more like shading."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from statistics import geometric_mean
 
 import numpy as np
 
 from ....core.arrays import Array
 from ....core.colour import Response, decode, grey, linear_to_srgb
 from ....core.images import Photo
-from ....core.lights import Lights
 from ....core.sample import Sample
-from ..light_fitting import factorise, refine_lights
+from ..light_fitting import factorise
 from ..resampling import scattered_pixels
 from ..robust import fit_l1, lit_weights
 
-_PIXELS = 1000
-_MOST_PHOTOS = 48
-_FEWEST_PHOTOS = 4
-# Gloss and bounced light favour one curve a little, so the usual one must be clearly worse.
-_CLEARLY_BETTER = 0.8
+_CURVES: tuple[Response, ...] = ("linear", "srgb")
+_PIXELS = 1600
+_PATCHES_ACROSS = 4
+_ROUNDS = 5
+_FEWEST_PHOTOS, _MOST_PHOTOS = 4, 48
+# Lights are uneven across the picture if letting each patch have its own leaves this share of the error.
+_UNEVEN = 0.4
 
 
-def with_fitting_response(sample: Sample, ambient: Photo | None) -> Sample:
-    """The sample decoded by the curve that a matte surface explains best."""
+def with_fitting_response(sample: Sample, ambient: Photo | None, is_uneven: bool) -> Sample:
+    """The sample decoded by the curve that a matte surface explains best.
+
+    ``is_uneven`` says that the lights are known to differ across the picture.
+    """
     images = sample.layers["images"]
-    if len(images) < _FEWEST_PHOTOS:
+    trial = _Trial(sample, ambient)
+    if not trial.usable.any():
         return sample
-    misfits = response_misfits(sample, ambient)
-    other: Response = "linear" if images.response == "srgb" else "srgb"
-    if not misfits[other] < _CLEARLY_BETTER * misfits[images.response]:
-        other = images.response
+    usual = images.response
+    (other,) = set(_CURVES) - {usual}
+    misfits = free = trial.misfits(_under_free_lights)
+    if sample.lights is not None:
+        lights = sample.lights.take(trial.photos)
+        vectors = lights.directions * grey(lights.intensities)[:, None]
+        given = trial.misfits(lambda values: _under(values, vectors))
+        misfits = {curve: geometric_mean([free[curve], given[curve]]) for curve in _CURVES}
+    if is_uneven or _is_clearly_better(misfits[other], misfits[usual]):
+        local = trial.misfits(trial.under_patch_lights)
+        if is_uneven or min(local.values()) < _UNEVEN * min(free.values()):
+            misfits = local
+    best = other if _is_clearly_better(misfits[other], misfits[usual]) else usual
     record = {**sample.record, "colour_space_from": "shading", "colour_space_misfit": misfits}
-    return replace(sample.with_layers(images=replace(images, response=other)), record=record)
+    return replace(sample.with_layers(images=replace(images, response=best)), record=record)
 
 
-def response_misfits(sample: Sample, ambient: Photo | None) -> dict[Response, float]:
-    """Each curve's typical error, in stored values from 0 to 1, so that the two compare."""
-    rows, columns = scattered_pixels(sample.mask, _PIXELS)
-    count = len(sample.layers["images"])
-    chosen = np.linspace(0, count - 1, min(count, _MOST_PHOTOS)).round().astype(int)
-    codes = sample.layers["images"].codes[chosen[:, None], rows, columns]
-    lights = sample.lights and sample.lights.take(chosen)
-    stored = grey(decode(codes, "linear"))
-    usable = lit_weights(stored) == 1
-    if codes.dtype.kind == "u":
-        usable &= codes.max(axis=2) < np.iinfo(codes.dtype).max
-    # Any three observations fit exactly.
-    usable &= usable.sum(axis=0) >= _FEWEST_PHOTOS
-    misfits: dict[Response, float] = {"linear": 1.0, "srgb": 1.0}
-    for response in misfits if usable.any() else ():
-        values = grey(decode(codes, response))
-        floor = 0 if ambient is None else grey(decode(ambient.codes[rows, columns], response))
-        errors = []
-        for fitted in _matte_fits(np.maximum(values - floor, 0), lights):
-            both = np.array([fitted + floor, values])
-            error = np.abs(np.subtract(*(linear_to_srgb(both) if response == "srgb" else both)))
-            errors.append(np.mean(np.minimum(error, np.quantile(error[usable], 0.9))[usable]))
-        misfits[response] = float(np.exp(np.mean(np.log(np.add(errors, 1e-6)))))
-    return misfits
+def _is_clearly_better(misfit: float, usual: float) -> bool:
+    """Gloss and shadows favour the flatter curve, so a surface far from matte needs a wide lead."""
+    return misfit < usual * max(0.95 - 8 * misfit, 0.6)
 
 
-def _matte_fits(values: Array, lights: Lights | None) -> list[Array]:
-    """What a matte surface makes of (N, P) values: under the lights as given, and as best fit."""
-    if lights is None or lights.positions_m is not None:
-        candidates = [factorise(values)]
-    else:
-        given = lights.directions * grey(lights.intensities)[:, None]
-        candidates = [given, refine_lights(values, given, rounds=4)]
-    return [np.maximum(vectors @ fit_l1(values, vectors), 0) for vectors in candidates]
+class _Trial:
+    """A few pixels of a few photos, which are all that the test decodes."""
+
+    def __init__(self, sample: Sample, ambient: Photo | None) -> None:
+        self.rows, self.columns = pixels = scattered_pixels(sample.mask, _PIXELS)
+        count = len(sample.layers["images"])
+        self.photos = np.linspace(0, count - 1, min(count, _MOST_PHOTOS)).round().astype(int)
+        self.codes = sample.layers["images"].codes[(self.photos[:, None], *pixels)]
+        self.ambient = np.zeros_like(self.codes[0]) if ambient is None else ambient.codes[pixels]
+        self.usable = lit_weights(self._values("linear")[0]) == 1
+        if self.codes.dtype.kind == "u":
+            self.usable &= self.codes.max(axis=2) < np.iinfo(self.codes.dtype).max
+        # Any three observations fit exactly.
+        self.usable &= self.usable.sum(axis=0) >= _FEWEST_PHOTOS
+
+    def misfits(self, model: Callable[[Array], Array]) -> dict[Response, float]:
+        """Each curve's typical error, in stored values from 0 to 1, so that the two compare."""
+        misfits = {}
+        for curve in _CURVES:
+            values, floor = self._values(curve)
+            both = np.array([model(values), values]) + floor
+            fitted, stored = linear_to_srgb(both) if curve == "srgb" else both
+            error = np.abs(fitted - stored)[self.usable]
+            misfits[curve] = float(np.minimum(error, np.quantile(error, 0.9)).mean()) + 1e-6
+        return misfits
+
+    def under_patch_lights(self, values: Array) -> Array:
+        fitted = np.empty_like(values)
+        for strip in np.array_split(np.argsort(self.rows), _PATCHES_ACROSS):
+            for patch in np.array_split(strip[np.argsort(self.columns[strip])], _PATCHES_ACROSS):
+                if len(patch):
+                    fitted[:, patch] = _under_free_lights(values[:, patch])
+        return fitted
+
+    def _values(self, curve: Response) -> tuple[Array, Array]:
+        """Grey values less the ambient light, and that light."""
+        floor = grey(decode(self.ambient, curve))
+        return np.maximum(grey(decode(self.codes, curve)) - floor, 0), floor
+
+
+def _under(values: Array, vectors: Array) -> Array:
+    return np.maximum(vectors @ fit_l1(values, vectors, _ROUNDS), 0)
+
+
+def _under_free_lights(values: Array) -> Array:
+    return _under(values, factorise(values))
