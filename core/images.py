@@ -137,8 +137,9 @@ def write_image(path: Path, codes: Array, response: Response | None = None) -> N
     spec = oiio.ImageSpec(codes.shape[1], codes.shape[0], codes.shape[2], codes.dtype.name)
     spec.attribute("oiio:UnassociatedAlpha", 1)
     spec.attribute("png:compressionLevel", 2)
-    if response is not None:
-        spec.attribute("oiio:ColorSpace", "sRGB" if response == "srgb" else "lin_rec709")
+    # Left unsaid, newer versions of OpenImageIO tag the file as sRGB.
+    tags: dict[Response | None, str] = {"srgb": "sRGB", "linear": "lin_rec709"}
+    spec.attribute("oiio:ColorSpace", tags.get(response, "unknown"))
     with atomic(path) as scratch:
         file = oiio.ImageOutput.create(str(scratch))
         if not (
