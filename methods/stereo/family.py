@@ -122,7 +122,7 @@ class TrialSettings:
 STEREO = Family(
     name="stereo",
     label="Photometric stereo",
-    best="least-squares",
+    best="stereo-net",
     input_help="A folder of photos from a fixed camera, each under another light",
     input_settings=CaptureSettings,
     reader="stereo.capture.reading:read_capture",

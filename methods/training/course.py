@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +95,10 @@ def _teach(
     repeats = sum(record["phase"] == phase.name for record in history)
     # A part that trains on must not meet the same generated examples again.
     seed = settings.seed + 2**32 * len(history)
-    progress = partial(report, f"Training {phase.name}", total=1.0)
+
+    def progress(spent: float) -> None:
+        report(f"Training {phase.name}", int(100 * spent), 100)
+
     progress(0.0)
     lesson = phase.lesson(modules, Supply(seed, device, data, budget.validation_scenes))
     scale = settings.rate_scale or (_REPEAT_RATE if repeats else 1.0)

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
@@ -85,7 +85,12 @@ class Trainer:
         self.best: dict[str, Tensor] = {}
         self.checkpoint = folder / "checkpoint.safetensors"
         if self.checkpoint.exists():
-            self._restore()
+            try:
+                self._restore()
+            except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
+                raise UnshadeError(
+                    f"{self.checkpoint} cannot be resumed: start again with --overwrite"
+                ) from None
 
     def run(
         self,
