@@ -2,8 +2,10 @@
 
 import io
 import math
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,9 +25,8 @@ IMAGE_SUFFIXES = (".bmp", ".exr", ".hdr", ".jpeg", ".jpg", ".png", ".tga", ".tif
 MAX_PIXELS = 250_000_000
 MAX_STACK_BYTES = 64 * 2**30
 _READERS = 4
-
-# Without this a truncated JPEG reads as a picture with a grey lower half.
-oiio.attribute("imageinput:strict", 1)
+_HARMLESS = re.compile("extraneous bytes|Invalid SOS parameters")
+"""What libjpeg says of sound photos from some phones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,26 +56,19 @@ def read_photo(path: Path) -> Photo:
         raise UnshadeError(f"there is no image file {path}")
     if path.suffix.lower() in RAW_SUFFIXES:
         return Photo(develop(path, MAX_PIXELS), None, "linear")
-    config = oiio.ImageSpec()
-    config.attribute("oiio:UnassociatedAlpha", 1)
-    image = oiio.ImageBuf(str(path), 0, 0, config)
-    spec = image.spec()
-    if spec.width * spec.height > MAX_PIXELS:
-        raise UnshadeError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels")
-    stored = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
-    if image.has_error or not image.read(force=True, convert=stored):
-        reason = image.geterror().strip().partition("\n")[0]
-        raise UnshadeError(f"{path} is not a readable image: {reason}")
-    upright = oiio.ImageBufAlgo.reorient(image) if image.orientation > 1 else image
-    pixels: Any = upright.get_pixels(stored)
-    if stored == "float" and not np.isfinite(pixels).all():
+    spec, kind, pixels = _decode_file(path)
+    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise UnshadeError(f"{path} holds values that are not finite numbers")
+    if (orientation := spec.get_int_attribute("Orientation", 1)) > 1:
+        stored = oiio.ImageBuf(pixels)
+        stored.orientation = orientation
+        pixels = oiio.ImageBufAlgo.reorient(stored).get_pixels(stored.pixeltype)
     alpha = None
     if spec.alpha_channel > 0 or pixels.shape[2] == 2:
         opaque = decode(pixels[..., spec.alpha_channel], "linear") > 0.5
         alpha = None if opaque.all() else opaque
     codes = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, axis=2)
-    return Photo(codes, alpha, _declared_response(path, image))
+    return Photo(codes, alpha, _declared_response(path, spec, kind))
 
 
 def image_size(path: Path) -> tuple[int, int] | None:
@@ -150,17 +144,36 @@ def write_image(path: Path, codes: Array, response: Response | None = None) -> N
             raise UnshadeError(f"cannot write {path}: {file.geterror()}")
 
 
-def _declared_response(path: Path, image: Any) -> Response | None:
+def _decode_file(path: Path) -> tuple[Any, str, Any]:
+    """The file's header, the name of its format, and its (H, W, C) pixels."""
+    config = oiio.ImageSpec()
+    config.attribute("oiio:UnassociatedAlpha", 1)
+    if (file := oiio.ImageInput.open(str(path), config)) is None:
+        complaint = oiio.geterror()
+    else:
+        with closing(file):
+            spec = oiio.ImageSpec(file.spec())
+            if spec.width * spec.height > MAX_PIXELS:
+                raise UnshadeError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+            depth = str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float"
+            pixels, complaint = file.read_image(depth), file.geterror()
+            # A truncated file still gives pixels, and only the complaint tells.
+            if pixels is not None and all(map(_HARMLESS.search, complaint.splitlines())):
+                return spec, file.format_name(), pixels
+    reason = complaint.strip().partition("\n")[0]
+    raise UnshadeError(f"{path} is not a readable image: {reason}")
+
+
+def _declared_response(path: Path, spec: Any, kind: str) -> Response | None:
     """OpenImageIO calls every untagged PNG and JPEG sRGB, so look at the tags themselves."""
-    spec = image.spec()
     if (profile := spec.getattribute("ICCProfile")) is not None:
         return _profile_response(bytes(profile))
-    if image.file_format_name == "png":
+    if kind == "png":
         with PngImagePlugin.PngImageFile(path) as png:
             if "srgb" in png.info:
                 return "srgb"
             return _nearest_response(1 / png.info["gamma"]) if png.info.get("gamma") else None
-    if image.file_format_name in ("openexr", "hdr"):
+    if kind in ("openexr", "hdr"):
         return "linear"
     return "srgb" if spec.getattribute("Exif:ColorSpace") == 1 else None
 

@@ -12,14 +12,14 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array, unit
-from ..core.blender.versions import pass_name, write_multilayer_exr
+from ..core.blender.versions import pass_name, stored_cycles_settings, write_multilayer_exr
 from ..core.camera import Camera
 from ..core.errors import UnshadeError
 from ..core.exr import read_exr
 from .mesh import Mesh
 
 _NO_DEPTH_M = 1e9
-_NARROWEST_FILTER_PX = 0.01
+_POINT_FILTER_PX = 1e-5
 _PASS_SWITCHES = {
     "Combined": "use_pass_combined",
     "Depth": "use_pass_z",
@@ -132,16 +132,15 @@ def render_passes(names: Iterable[str], samples: int, seed: int = 0) -> dict[str
         "use_denoising": False,
         "use_adaptive_sampling": False,
         "pixel_filter_type": "BLACKMAN_HARRIS",
-        "filter_width": _NARROWEST_FILTER_PX,
         "sample_clamp_indirect": 0,
         "light_sampling_threshold": 0,
     }
     switches = {switch: name in [*names, "Combined"] for name, switch in _PASS_SWITCHES.items()}
     for owner, values in ((scene.cycles, wanted), (bpy.context.view_layer, switches)):
         for name, value in values.items():
-            # Even assigning the same value makes Cycles rebuild its persistent data.
-            if getattr(owner, name) != value:
-                setattr(owner, name, value)
+            setattr(owner, name, value)
+    # Blender's narrowest filter, 0.01 pixels, still greys some pixels along shadow edges.
+    stored_cycles_settings(scene)["filter_width"] = _POINT_FILTER_PX
     write_multilayer_exr(scene.render.image_settings)
     with tempfile.TemporaryDirectory(prefix="unshade-") as folder:
         scene.render.filepath = str(Path(folder, "passes.exr"))

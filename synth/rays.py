@@ -1,5 +1,6 @@
 """Ray casting against one mesh, with Embree."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,25 +19,45 @@ _GRAZING_COSINE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Hits:
-    """P surface points. Both normals are turned towards the side that was hit."""
+class _Columns:
+    """Arrays of one length."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def take(self, indices: Array | slice) -> Self:
+        return type(self)(*(values[indices] for values in vars(self).values()))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Impacts(_Columns):
+    """Where rays ended: only what is cheap to know, as most are never shaded."""
+
+    rays: Array
+    triangles: Array
+    u: Array
+    v: Array
+    lengths: Array
+    shares: Array
+    """The position in the mesh's bounding cube, from 0 to 1 along each axis."""
+    facing: Array
+    """The triangle's normal, of any length, turned towards the side that was hit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hits(_Columns):
+    """Surface points, ready to shade. Both normals are turned towards the side that was hit."""
 
     points: Array
     normals: Array
     face_normals: Array
     bulges: Array
     """How far above each point lies the curved surface that the shading normals describe."""
-
-    def __len__(self) -> int:
-        return len(self.points)
-
-    def take(self, indices: Array | slice) -> Self:
-        return type(self)(*(values[indices] for values in vars(self).values()))
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
 
 
 class Tracer:
@@ -47,64 +68,73 @@ class Tracer:
         # Single precision is finest around zero.
         TriangleMesh(self._scene, mesh.vertices - self.centre, mesh.faces)
 
-    def cast(self, origins: Array, directions: Array) -> tuple[Array, Hits]:
-        """The indices of the rays that hit, and what they hit."""
+    def cast(self, origins: Array, directions: Array) -> Impacts:
         return self._cast(origins - self.centre, directions)
 
-    def cast_from(self, surface: Hits, directions: Array) -> tuple[Array, Hits]:
-        """Cast (P, K, 3) rays from a surface; the indices count through P times K."""
-        origins = self._starts(surface).repeat(directions.shape[1], axis=0)
-        # Shading normals let some rays start into the surface; send those along it instead.
-        below = np.minimum(directions @ surface.face_normals[..., None], 0)
-        return self._cast(origins, (directions - 2 * below * surface.face_normals[:, None]))
+    def cast_from(self, surface: Hits, directions: Array) -> Impacts:
+        """Cast (P, K, 3) rays from a surface, and number them through P times K."""
+        # Shading normals let some rays start into the surface. Like Cycles, drop those.
+        leaving = np.flatnonzero(directions @ surface.face_normals[..., None] > 0)
+        origins = self._starts(surface).take(leaving // directions.shape[1], axis=0)
+        impacts = self._cast(origins, directions.reshape(-1, 3).take(leaving, axis=0))
+        impacts.rays[:] = leaving[impacts.rays]
+        return impacts
+
+    def resolve(self, impacts: Impacts) -> Hits:
+        weights = np.stack([1 - impacts.u - impacts.v, impacts.u, impacts.v], axis=1)[:, None]
+        faces = self.mesh.faces[impacts.triangles]
+        corners, corner_normals = self.mesh.vertices[faces], self.mesh.normals[faces]
+        winding = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        corner_normals[dot(winding, impacts.facing) < 0] *= -1
+        points = (weights @ corners)[:, 0]
+
+        # Rise to the parabola that is exact on a sphere or, on a saddle, to the lowest plane that
+        # is square to a corner's normal and clears the whole triangle.
+        heights = (corners - points[:, None]) @ corner_normals.swapaxes(1, 2)
+        parabola = dot(weights[:, 0], heights.diagonal(axis1=1, axis2=2)) / 2
+        bulges = np.maximum(parabola, heights.max(axis=1).min(axis=1).clip(0))
+        return Hits(points, unit((weights @ corner_normals)[:, 0]), unit(impacts.facing), bulges)
 
     def lit(self, surface: Hits, lights: Lights) -> Array:
         """(P, N) booleans: whether each light reaches each point."""
         lit = np.empty((len(surface), len(lights)), bool)
         for part in chunks(*lit.shape):
-            directions, _ = lights.arriving_at(surface.points[part])
-            lit[part] = self._unblocked(surface.take(part), directions, lights.positions_m)
+            lit[part] = self._unblocked(surface.take(part), lights)
         return lit
 
-    def _unblocked(self, surface: Hits, directions: Array, positions: Array | None) -> Array:
-        directions = np.broadcast_to(directions, (len(surface), *directions.shape[-2:]))
+    def _unblocked(self, surface: Hits, lights: Lights) -> Array:
+        directions, _ = lights.arriving_at(surface.points)
+        directions = np.broadcast_to(directions, (len(surface), len(lights), 3))
         cosines = (directions @ surface.normals[..., None])[..., 0]
-        face_cosines = (directions @ surface.face_normals[..., None])[..., 0]
         lit = cosines > 0
-        points, lights = np.nonzero(lit)
-        origins = self._starts(surface)[points]
+        points, lamps = np.nonzero(lit)
+        origins, directions = self._starts(surface).take(points, axis=0), directions[lit]
 
         # A flat triangle shadows its neighbours where the smooth surface would not.
-        smooth, flat = cosines[lit] / _GRAZING_COSINE, face_cosines[lit] / _GRAZING_COSINE
+        smooth = cosines[lit] / _GRAZING_COSINE
+        flat = dot(directions, surface.face_normals.take(points, axis=0)) / _GRAZING_COSINE
         lift = np.clip(np.where(smooth < 1, 2 - flat - smooth, 1 - flat), 0, 1)
         grazing = np.flatnonzero(lift)
         curved = surface.normals * surface.bulges[:, None]
         origins[grazing] += curved[points[grazing]] * lift[grazing, None]
 
         reach = {}
-        if positions is not None:
-            reach["dists"] = np.linalg.norm(positions[lights] - surface.points[points], axis=1)
-        if len(points):
-            lit[points, lights] = (
-                self._scene.run(origins, directions[lit], query="OCCLUDED", **reach) < 0
-            )
+        if lights.positions_m is not None:
+            offsets = lights.positions_m[lamps] - surface.points[points]
+            reach["dists"] = np.linalg.norm(offsets, axis=1)
+        lit[points, lamps] = self._scene.run(origins, directions, query="OCCLUDED", **reach) < 0
         return lit
 
     def _starts(self, surface: Hits) -> Array:
         return surface.points - self.centre + surface.face_normals * (_CLEARANCE * self.size)
 
-    def _cast(self, origins: Array, directions: Array) -> tuple[Array, Hits]:
-        directions = directions.reshape(-1, 3).astype(np.float32, copy=False)
+    def _cast(self, origins: Array, directions: Array) -> Impacts:
         found = self._scene.run(origins, directions, output=True)
         rays = np.flatnonzero(found["primID"] >= 0)
-        u, v = found["u"][rays], found["v"][rays]
-        weights = np.stack([1 - u - v, u, v], axis=1)[:, None]
-        faces = self.mesh.faces[found["primID"][rays]]
-        corners, corner_normals = self.mesh.vertices[faces], self.mesh.normals[faces]
-        points = (weights @ corners)[:, 0]
-        face_normals = unit(found["Ng"][rays])
-        side = np.where(dot(face_normals, directions[rays]) > 0, -1, 1).astype(np.float32)
-        # Half of Phong tessellation's offset is exact on a sphere.
-        bulges = dot(weights[:, 0], dot(corners - points[:, None], corner_normals)) * side / 2
-        normals = unit((weights @ corner_normals)[:, 0]) * side[:, None]
-        return rays, Hits(points, normals, face_normals * side[:, None], np.maximum(bulges, 0))
+        triangles, u, v, lengths, facing, origins, directions = (
+            values.take(rays, axis=0)
+            for values in (*map(found.get, ("primID", "u", "v", "tfar", "Ng")), origins, directions)
+        )
+        shares = (origins + directions * lengths[:, None]) / self.size + 0.5
+        facing *= np.copysign(1, -dot(facing, directions))[:, None]
+        return Impacts(rays, triangles, u, v, lengths, shares, facing)

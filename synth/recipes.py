@@ -23,7 +23,7 @@ def load_recipe(kind: Kind, source: str | PathLike[str] | None, changes: Mapping
             hint = suggest(str(source), list(kind.presets))
             raise UnshadeError(f"{source} is neither a recipe file nor a preset{hint}")
         try:
-            stored = fill(kind.recipe, tomllib.loads(read_text(path)))
+            stored: Any = fill(kind.recipe, tomllib.loads(read_text(path)))
         except (tomllib.TOMLDecodeError, UnshadeError) as error:
             raise UnshadeError(f"{path}: {error}") from None
         values = to_plain(_anchored(stored, path.parent))
@@ -34,7 +34,8 @@ def load_recipe(kind: Kind, source: str | PathLike[str] | None, changes: Mapping
 def recipe_text(recipe: Any, table: str = "") -> str:
     """A TOML file that holds every setting, each with its help."""
     lines, tables = [f"[{table}]"] if table else [], []
-    for option in options(type(recipe)):
+    recipe_class: type = type(recipe)
+    for option in options(recipe_class):
         value = getattr(recipe, option.name)
         if dataclasses.is_dataclass(value):
             tables.append(recipe_text(value, option.name))

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 import warnings
 from dataclasses import replace
 from importlib import metadata
@@ -85,11 +86,8 @@ def main() -> None:
             else:
                 answer = {"seconds": renderer.write(request)}
         except Exception as error:
-            if os.environ.get("UNSHADE_TRACEBACK"):
-                import traceback
-
-                error = RuntimeError(traceback.format_exc())
-            answer = {"error": explain(error)}
+            verbose = os.environ.get("UNSHADE_TRACEBACK")
+            answer = {"error": traceback.format_exc() if verbose else explain(error)}
         print(json.dumps(answer), file=answers)
 
 

@@ -32,3 +32,8 @@ def node_tree(owner: Any) -> Any:
     if owner.node_tree is None:
         owner.use_nodes = True
     return owner.node_tree
+
+
+def stored_cycles_settings(scene: Any) -> Any:
+    """The mapping behind ``scene.cycles``, where values are not held to the panel's limits."""
+    return scene.cycles if _BEFORE_5 else scene.bl_system_properties_get()["cycles"]

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from ...core.arrays import Array
 from ..rays import Tracer
 from .bounces import bounced_light
 from .direct import direct_light
 from .recipe import StereoRecipe
-from .scene import Scene, Surface
+from .scene import Scene, Surface, Traced
 
 
-def trace(scene: Scene, recipe: StereoRecipe) -> tuple[Surface, Array, Array, Array]:
-    """The visible surface, and its (P, N) lit flags, (P, N, 3) direct and indirect light."""
+def trace(scene: Scene, recipe: StereoRecipe) -> Traced:
     camera, lights, tracer = scene.camera, scene.lights, Tracer(scene.mesh)
     views = camera.view_directions().reshape(-1, 3)
-    pixels, hits = tracer.cast(camera.points(0.0).reshape(-1, 3), -views)
+    impacts = tracer.cast(camera.points(0.0).reshape(-1, 3), -views)
+    pixels, hits = impacts.rays, tracer.resolve(impacts)
     mask = np.zeros((camera.height, camera.width), bool)
     mask.flat[pixels] = True
     parameters = scene.material.parameters(hits.points)
-    surface = Surface(mask, hits.points, hits.normals, views[pixels], parameters)
+    surface = Surface(hits.points, hits.normals, views[pixels], parameters)
 
     lit = tracer.lit(hits, lights)
     direct = direct_light(scene.material, surface, lights, lit)
-    return surface, lit, direct, bounced_light(scene, tracer, surface, hits, recipe.bounces)
+    indirect = bounced_light(scene, tracer, mask, surface, hits, recipe.bounces)
+    return Traced(mask, surface, lit, direct, indirect)

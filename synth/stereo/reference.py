@@ -11,7 +11,7 @@ from ...core.lights import Lights
 from .. import cycles
 from .materials import ALBEDO, COLUMNS, Material
 from .recipe import StereoRecipe
-from .scene import Scene, Surface
+from .scene import Scene, Surface, Traced
 
 _DIFFUSE = ("Diffuse Color", "Diffuse Direct", "Diffuse Indirect")
 _GLOSSY = ("Glossy Color", "Glossy Direct", "Glossy Indirect")
@@ -22,14 +22,13 @@ _PRINCIPLED_INPUTS = {
 }
 
 
-def trace(scene: Scene, recipe: StereoRecipe) -> tuple[Surface, Array, Array, Array]:
-    """The visible surface, and its (P, N) lit flags, (P, N, 3) direct and indirect light."""
+def trace(scene: Scene, recipe: StereoRecipe) -> Traced:
     lamp = build(scene, recipe.bounces)
     _, geometry = cycles.render_geometry()
     mask = geometry["mask"][..., 0] > 0
     points = scene.camera.points(geometry["depth"])[mask]
     views, parameters = scene.camera.view_directions()[mask], scene.material.parameters(points)
-    surface = Surface(mask, points, geometry["normal"][mask], views, parameters)
+    surface = Surface(points, geometry["normal"][mask], views, parameters)
 
     matte = scene.material.model == "lambert"
     lit = np.empty((len(points), len(scene.lights)), bool)
@@ -51,7 +50,7 @@ def trace(scene: Scene, recipe: StereoRecipe) -> tuple[Surface, Array, Array, Ar
         from .direct import direct_light
 
         direct = direct_light(scene.material, surface, scene.lights, lit)
-    return surface, lit, direct, indirect
+    return Traced(mask, surface, lit, direct, indirect)
 
 
 def build(scene: Scene, bounces: int) -> Any:

@@ -19,11 +19,11 @@ def render(recipe: StereoRecipe, plan: Plan, seed: int, index: int) -> Sample:
         from .fast import trace
 
     scene = draw_scene(recipe, plan, seed, index)
-    surface, lit, images, indirect = trace(scene, recipe)
-    mask = surface.mask
+    traced = trace(scene, recipe)
+    mask, surface, images = traced.mask, traced.surface, traced.direct
     if not mask.any():
         raise UnshadeError("the shape covers no pixel: raise the size or the shape's fill")
-    images += indirect
+    images += traced.indirect
     _expose(images, recipe.sensor, stream("sensor", seed, index))
 
     depth = scatter(-surface.points[:, 2:], mask)
@@ -36,7 +36,8 @@ def render(recipe: StereoRecipe, plan: Plan, seed: int, index: int) -> Sample:
     }
     for name, column in COLUMNS.items():
         layers[name] = scatter(surface.parameters[:, [column]], mask)
-    for name, values in {"images": images, "indirect": indirect, "shadow": ~lit[..., None]}.items():
+    stacks = {"images": images, "indirect": traced.indirect, "shadow": ~traced.lit[..., None]}
+    for name, values in stacks.items():
         if name in plan.layers:
             layers[name] = np.moveaxis(scatter(values, mask), 2, 0)
     chosen = {name: layers[name] for name in plan.layers}

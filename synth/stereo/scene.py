@@ -33,13 +33,23 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The P points that the camera sees, in the order of the mask's true pixels."""
+    """P points, the directions from which they are seen, and their material."""
 
-    mask: Array
     points: Array
     normals: Array
     views: Array
     parameters: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Traced:
+    """What either renderer finds, for the P true pixels of the mask and the N lights."""
+
+    mask: Array
+    surface: Surface
+    lit: Array
+    direct: Array
+    indirect: Array
 
 
 def stream(name: str, seed: int, index: int) -> Generator:

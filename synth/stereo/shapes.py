@@ -25,7 +25,7 @@ def sphere() -> Mesh:
 
 @cache
 def vase() -> Mesh:
-    """The vase of the shape-from-shading literature (Ascher and Carter 1993), closed at both ends."""
+    """The polynomial vase of the shape-from-shading literature, closed at both ends."""
     y = np.polynomial.Polynomial([0, 1])
     radius = 0.15 - 0.1 * y * (6 * y + 1) ** 2 * (y - 1) ** 2 * (3 * y - 2)
     heights = np.linspace(0, 1, _VASE_RINGS)
