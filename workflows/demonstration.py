@@ -30,7 +30,7 @@ _STEREO_SCENE = {
     "seed": 3,
     "size": (192, 160),
     "quality": "reference",
-    "samples": 8,
+    "samples": 16,
     "shape": {"kind": "sculpture", "turn_deg": 25, "tilt_deg": 5, "fill": 0.97},
     "material": {"pattern": "textured", "finish": "specular", "roughness": (0.3, 0.5)},
     "lights": {"layout": "even", "count": 16, "cap_deg": 55},
