@@ -57,6 +57,13 @@ class Camera:
         points[..., 0 if self.is_perspective else 2 :] *= depth_m
         return points
 
+    def rays(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """For P pixels, whole or not: the (P, 3) points at depth 0, and their change a metre."""
+        across = (np.column_stack([columns, rows]) + 0.5 - self.centre_px) * self._units_per_pixel()
+        sideways = np.column_stack([across, np.zeros(len(across))])
+        origins = sideways * (not self.is_perspective)
+        return origins, sideways - origins - (0, 0, 1)
+
     def project(self, points: Array) -> Array:
         """The image coordinates of camera-frame points."""
         across = points[..., :2] / (-points[..., 2:] if self.is_perspective else 1)

@@ -16,7 +16,10 @@ from .files import read_text
 MAX_TABLE_BYTES = 2**22
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*|,[0-9]+)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
-_COMMENT = re.compile(r"(^|\s)(#|//|%)(\s|$)|^(#|//|%)")
+# A spreadsheet's #DIV/0! or #N/A is a broken number, not a comment.
+_COMMENT = re.compile(r"(^|\s)(#|//|%)(\s|$)|^(#(?![A-Z/0]+[!?]|N/A)|//|%)")
+_TWO_HEADINGS = re.compile(r"[^0-9,;]+,[^0-9,;]+")
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average):?", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\xa0": " ", "\u202f": " ", "\ufeff": "", "\x1a": ""})
 
 
@@ -74,15 +77,20 @@ def read_table(path: Path) -> Table:
     """
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise UnshadeError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table")
-    lines = enumerate(read_text(path).translate(_TYPOGRAPHY).splitlines(), 1)
+    lines = read_text(path).translate(_TYPOGRAPHY).splitlines()
+    # Only a header can say that 0,60 is two numbers.
+    in_pairs = any(map(_TWO_HEADINGS.fullmatch, lines))
     try:
-        rows = [row for line, text in lines if any((row := Row(line, _cells(text))).cells)]
+        rows = [Row(line, _cells(text, in_pairs)) for line, text in enumerate(lines, 1)]
     except csv.Error as error:
         raise UnshadeError(f"{path} is not a table: {error}") from None
-    # A title may hold a number or two, but no table here has exactly two columns.
-    wide = [index for index, row in enumerate(rows) if _is_wide(row)]
-    found = wide or [
-        index for index, row in enumerate(rows) if row.number_count == 1 and _text_cells(row) < 2
+    rows = [row for row in rows if any(row.cells) and not _SUMMARY.fullmatch(row.cells[0])]
+    # A title or a count may hold a number or two, so the rows richest in numbers are the table.
+    least = min(3, max((row.number_count for row in rows), default=0))
+    found = [
+        index
+        for index, row in enumerate(rows)
+        if row.number_count >= max(least, 1) and (_is_wide(row) or _text_cells(row) < 2)
     ]
     if not found:
         raise UnshadeError(f"{path} holds no rows of numbers")
@@ -110,7 +118,7 @@ def _is_damaged(row: Row, sound: Row) -> bool:
     return _is_wide(sound) and (decimals > 0 or row.number_count > 1) and _text_cells(row) <= 2
 
 
-def _cells(text: str) -> tuple[str, ...]:
+def _cells(text: str, in_pairs: bool) -> tuple[str, ...]:
     text = text.strip(" ")
     if comment := _COMMENT.search(text):
         # numpy writes its header as a comment.
@@ -124,6 +132,8 @@ def _cells(text: str) -> tuple[str, ...]:
     counts = [sum(map(is_number, cells)) for cells in splits]
     best = splits[counts.index(max(counts))]
     commas = sum(map(is_number, by_comma))
+    if in_pairs and len(by_comma) == 2 and max(counts) < 2 and "\t" not in text:
+        return by_comma
     is_heading = not max(counts) and len(by_comma) > 2 and "\t" not in text
     return by_comma if is_heading or commas > max(*counts, 2) or _is_named(by_comma) else best
 

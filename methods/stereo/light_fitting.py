@@ -13,6 +13,7 @@ from .robust import fit_l1, fit_weighted, lit_weights, shade
 _INDEPENDENT_PIXELS = 30
 _INTENSITY_SPREAD = (0.02, 1.0)
 _FREE_ROUNDS = 5
+_LEAST_NOISE = 0.005
 _SETTLED = 1e-4
 
 
@@ -67,7 +68,7 @@ def refine_lights(
             # Lamps that turn out to be nearly as given are held there more firmly.
             spreads[0] = float(np.clip(moves[:, 0].std(), *_INTENSITY_SPREAD))
         prior = np.tile(np.power(spreads, -2.0), count)
-        stiffness = prior * noise**2 * values.shape[1] / _INDEPENDENT_PIXELS + 1e-6
+        stiffness = prior * max(noise, _LEAST_NOISE) ** 2 * values.shape[1] / _INDEPENDENT_PIXELS
         system = _reduced_system(vectors, weights, changes) + np.diag(stiffness)
         pull = np.einsum("nkp,np->nk", changes, weights * (values - shading)).ravel()
         step = np.linalg.solve(system, pull - stiffness * moves.ravel()).reshape(moves.shape)
@@ -76,20 +77,19 @@ def refine_lights(
         turned = given + np.einsum("nk,nki->ni", moves[:, 1:], across) if frames.size else given
         vectors = turned * np.exp(moves[:, :1])
         scaled = fit_weighted(values, vectors, weights)
-        if np.abs(step).max() < _SETTLED:
+        if turn > _FREE_ROUNDS and np.abs(step).max() < _SETTLED:
             break
     return vectors.astype(np.float32)
 
 
 def light_colours(values: Array) -> Array:
-    """(N, 3) tints of grey value 1, taking the lights as white on average."""
+    """(N, 3) tints that leave brightness alone, taking the lights as white on average."""
     brightness = grey(values)
     weights = lit_weights(brightness) * (brightness < 2 * np.median(brightness, axis=0) + 1e-12)
     chroma = np.einsum("np,npc->pc", weights, values)
     chroma /= np.maximum(grey(chroma), 1e-20)[:, None]
     seen, expected = np.einsum("np,npc->nc", weights, values), (weights * brightness) @ chroma
-    tints = np.clip(np.divide(seen, expected, out=np.ones_like(seen), where=expected > 0), 0.05, 20)
-    return tints / grey(tints)[:, None]
+    return np.clip(np.divide(seen, expected, out=np.ones_like(seen), where=expected > 0), 0.05, 20)
 
 
 def coloured_lights_of(vectors: Array, tints: Array, mean_level: float) -> tuple[Array, Array]:

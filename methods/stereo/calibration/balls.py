@@ -60,11 +60,8 @@ def find_balls(mask: Array, camera: Camera, diameter: float) -> list[Ball]:
 
 
 def _rays(camera: Camera, pixels: Array) -> tuple[Array, Array]:
-    offsets = (pixels - camera.centre_px) * (1, -1)
-    flat = np.column_stack([offsets, np.zeros(len(pixels))])
-    if camera.focal_px is None:
-        return flat * camera.pixel_size_m, np.broadcast_to([0.0, 0, -1], flat.shape)
-    return np.zeros_like(flat), unit(flat / (*camera.focal_px, 1) - (0, 0, 1))
+    origins, per_metre = camera.rays(pixels[:, 1] - 0.5, pixels[:, 0] - 0.5)
+    return origins, unit(per_metre)
 
 
 def _outline(region: Array) -> Array:

@@ -16,6 +16,7 @@ from ....core.stack import Stack
 from ..family import CaptureSettings
 from ..observations import pick_lights, single_light, without_truth
 from ..view import with_view
+from .diagnosis import check_pairing
 from .flat_field import with_flat_field
 from .folder import find_light_file, scan
 from .pairing import pair, require_count
@@ -45,8 +46,7 @@ def read_capture(path: Path, settings: CaptureSettings) -> Sample:
     elif settings.mirror_ball or settings.ball_circle:
         sample = with_mirror_ball_lights(sample, settings)
     if sample.record["colour_space_from"] == "bit depth":
-        is_near = sample.lights is not None and sample.lights.positions_m is not None
-        sample = with_fitting_response(sample, ambient, is_near or bool(settings.flat_field))
+        sample = with_fitting_response(sample, ambient, bool(settings.flat_field))
     sample = without_ambient(sample, ambient)
     if settings.matte_ball:
         sample = with_matte_ball_lights(sample, settings)
@@ -56,6 +56,7 @@ def read_capture(path: Path, settings: CaptureSettings) -> Sample:
         sample = with_flat_field(
             sample, settings.flat_field, settings.colour_space, settings.matte_albedo
         )
+    check_pairing(sample)
     found = {"colour_space": sample.layers["images"].response, "ambient": ambient_path}
     sample = replace(sample, record={**sample.record, **found})
     return pick_lights(sample, settings.num_lights, np.random.default_rng(settings.seed))

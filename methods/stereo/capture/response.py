@@ -9,44 +9,56 @@ import numpy as np
 from ....core.arrays import Array
 from ....core.colour import Response, decode, grey, linear_to_srgb
 from ....core.images import Photo
+from ....core.lights import Lights
 from ....core.sample import Sample
+from ..distance_search import DistanceSearch
 from ..light_fitting import factorise
 from ..resampling import scattered_pixels
-from ..robust import fit_l1, lit_weights
+from ..robust import fit_l1, lit_weights, shade
 
 _CURVES: tuple[Response, ...] = ("linear", "srgb")
 _PIXELS = 1600
 _PATCHES_ACROSS = 4
 _ROUNDS = 5
 _FEWEST_PHOTOS, _MOST_PHOTOS = 4, 48
-# Lights are uneven across the picture if letting each patch have its own leaves this share of the error.
+# Lights are uneven if giving each patch its own leaves under this share of the error.
 _UNEVEN = 0.4
+# A plain patch fits any curve to within rounding, so small leads there count for little.
+_PATCH_DOUBT = 0.004
 
 
-def with_fitting_response(sample: Sample, ambient: Photo | None, is_uneven: bool) -> Sample:
-    """The sample decoded by the curve that a matte surface explains best.
-
-    ``is_uneven`` says that the lights are known to differ across the picture.
-    """
+def with_fitting_response(sample: Sample, ambient: Photo | None, has_flat_field: bool) -> Sample:
+    """The sample decoded by the curve that a matte surface explains best."""
     images = sample.layers["images"]
     trial = _Trial(sample, ambient)
     if not trial.usable.any():
         return sample
     usual = images.response
     (other,) = set(_CURVES) - {usual}
-    misfits = free = trial.misfits(_under_free_lights)
-    if sample.lights is not None:
-        lights = sample.lights.take(trial.photos)
-        vectors = lights.directions * grey(lights.intensities)[:, None]
-        given = trial.misfits(lambda values: _under(values, vectors))
-        misfits = {curve: geometric_mean([free[curve], given[curve]]) for curve in _CURVES}
-    if is_uneven or _is_clearly_better(misfits[other], misfits[usual]):
-        local = trial.misfits(trial.under_patch_lights)
-        if is_uneven or min(local.values()) < _UNEVEN * min(free.values()):
-            misfits = local
+    lights = sample.lights and sample.lights.take(trial.photos)
+    if has_flat_field:
+        misfits = trial.patch_misfits()
+    elif lights is not None and lights.positions_m is not None:
+        misfits = trial.patch_misfits()
+        if (camera := sample.camera) is not None:
+            rays = camera.rays(trial.rows, trial.columns)
+            misfits = _joined(misfits, trial.misfits(lambda v: _under_leds(v, lights, rays)))
+    else:
+        misfits = free = trial.misfits(_under_free_lights)
+        if lights is not None:
+            vectors = lights.directions * grey(lights.intensities)[:, None]
+            misfits = _joined(free, trial.misfits(lambda values: _under(values, vectors)))
+        if _is_clearly_better(misfits[other], misfits[usual]):
+            local = trial.patch_misfits()
+            if min(local.values()) - _PATCH_DOUBT < _UNEVEN * min(free.values()):
+                misfits = local
     best = other if _is_clearly_better(misfits[other], misfits[usual]) else usual
     record = {**sample.record, "colour_space_from": "shading", "colour_space_misfit": misfits}
     return replace(sample.with_layers(images=replace(images, response=best)), record=record)
+
+
+def _joined(first: dict[Response, float], second: dict[Response, float]) -> dict[Response, float]:
+    return {curve: geometric_mean([first[curve], second[curve]]) for curve in _CURVES}
 
 
 def _is_clearly_better(misfit: float, usual: float) -> bool:
@@ -80,7 +92,12 @@ class _Trial:
             misfits[curve] = float(np.minimum(error, np.quantile(error, 0.9)).mean()) + 1e-6
         return misfits
 
-    def under_patch_lights(self, values: Array) -> Array:
+    def patch_misfits(self) -> dict[Response, float]:
+        """With lights of its own for each patch, as near lamps need."""
+        found = self.misfits(self._under_patch_lights)
+        return {curve: misfit + _PATCH_DOUBT for curve, misfit in found.items()}
+
+    def _under_patch_lights(self, values: Array) -> Array:
         fitted = np.empty_like(values)
         for strip in np.array_split(np.argsort(self.rows), _PATCHES_ACROSS):
             for patch in np.array_split(strip[np.argsort(self.columns[strip])], _PATCHES_ACROSS):
@@ -95,8 +112,14 @@ class _Trial:
 
 
 def _under(values: Array, vectors: Array) -> Array:
-    return np.maximum(vectors @ fit_l1(values, vectors, _ROUNDS), 0)
+    return np.maximum(shade(vectors, fit_l1(values, vectors, _ROUNDS)), 0)
 
 
 def _under_free_lights(values: Array) -> Array:
     return _under(values, factorise(values))
+
+
+def _under_leds(values: Array, lights: Lights, rays: tuple[Array, Array]) -> Array:
+    levels = grey(lights.intensities)[:, None]
+    search = DistanceSearch(values / levels, lights, *rays)
+    return _under(values, search.vectors_at(search.best_plane()) * levels)

@@ -3,30 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from ....core.errors import warn
 from ....core.sample import Sample
 from ..family import SurfaceSettings
-from ..resampling import scattered_pixels
 from .flattening import flatten
 from .height import integrate, pixel_size_at
 from .texture_maps import write_texture_maps
-
-# Glossy and metallic objects stay well below this; photos paired with the wrong lights do not.
-_POOR_RESIDUAL = 0.55
 
 
 def finish(result: Sample, settings: SurfaceSettings) -> Sample:
     """Add the height layer and, when it is known, the scale that turns it into metres."""
     mask, normal = result.mask, result.layers["normal"]
-    if "residual" in result.layers:
-        residual = float(np.median(result.layers["residual"][scattered_pixels(mask, 10_000)]))
-        if residual > _POOR_RESIDUAL:
-            warn(
-                f"the lights leave {residual:.0%} of the photos unexplained: check that they are "
-                "in the photos' order, that nothing moved, and that the background is masked"
-            )
     if settings.flatten != "none":
         normal = flatten(normal, mask, settings.flatten, settings.flatten_size)
     height = integrate(normal, mask, result.camera, settings.integrator, settings.jump_sharpness)

@@ -18,7 +18,7 @@ _LEAST_FACING = 0.05
 _TOLERANCE = 1e-4
 _MOST_STEPS = 5000
 _BILATERAL_ROUNDS = 150
-_BILATERAL_STEPS = 8
+_BILATERAL_STEPS = 16
 _BILATERAL_SETTLED = 1e-4
 
 
@@ -70,7 +70,7 @@ def horn_brooks(slopes: Slopes, mask: Array) -> Array:
         rises.append(_with_next(rise, axis) / facing * edge)
     load = divergence(*rises)
     del rises, facing
-    return Grid(*joined).solve(load, np.zeros_like(load), _TOLERANCE, _MOST_STEPS)[0]
+    return Grid(*joined).solve(load, np.zeros_like(load), _TOLERANCE, _MOST_STEPS)
 
 
 def bilateral(slopes: Slopes, mask: Array, sharpness: float = 2.0) -> Array:
@@ -89,7 +89,7 @@ def bilateral(slopes: Slopes, mask: Array, sharpness: float = 2.0) -> Array:
             stiffness.append(edge * (forward * facing + np.roll(backward * facing, -1, axis)))
             pulls.append(edge * (forward * rise + np.roll(backward * rise, -1, axis)))
         steps = _BILATERAL_STEPS if energy < np.inf else 10 * _BILATERAL_STEPS
-        height, _ = Grid(*stiffness).solve(divergence(*pulls), height, 1e-2, steps)
+        height = Grid(*stiffness).solve(divergence(*pulls), height, 1e-2, steps)
         previous, energy, ahead = energy, 0.0, []
         for axis, rise, edge in zip((1, 0), slopes[:2], joined, strict=True):
             step = (np.roll(height, -1, axis) - height) * edge
@@ -98,7 +98,7 @@ def bilateral(slopes: Slopes, mask: Array, sharpness: float = 2.0) -> Array:
             energy += float((trust * edge * (forward - rise) ** 2).sum())
             energy += float(((1 - trust) * np.roll(edge, 1, axis) * (backward - rise) ** 2).sum())
             ahead.append(trust)
-        if abs(previous - energy) <= _BILATERAL_SETTLED * energy:
+        if abs(previous - energy) <= _BILATERAL_SETTLED * energy + 1e-9 * mask.size:
             break
     return height
 

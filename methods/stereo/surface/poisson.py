@@ -9,6 +9,8 @@ import numpy as np
 from ....core.arrays import Array
 
 _SMOOTHING = 0.8
+# Steps that chase rounding errors would only push free regions far apart.
+_ROUNDING = 1e-10
 # Joining 2x2 pixels makes a grid twice as stiff as the surface that it stands for.
 _COARSE_STIFFNESS = 0.55
 
@@ -30,17 +32,18 @@ class Grid:
             crossing = [_pair_sums(_crossing(across.T).T), _pair_sums(_crossing(down).T).T]
             self.coarser = Grid(*(np.ascontiguousarray(w * _COARSE_STIFFNESS) for w in crossing))
 
-    def solve(self, load: Array, start: Array, tolerance: float, most: int) -> tuple[Array, bool]:
-        """The heights that balance ``load``, and whether ``most`` steps reached the tolerance.
+    def solve(self, load: Array, start: Array, tolerance: float, most: int) -> Array:
+        """The heights that balance ``load``, after at most ``most`` steps.
 
         ``tolerance`` is the share of the starting error's energy norm that may remain.
         """
         height = start.ravel().copy()
         residual = self._unbalanced(load.ravel(), height)
         direction = self._cycle(residual)
-        energy = first_energy = float(residual @ direction)
+        energy = float(residual @ direction)
+        enough = max(tolerance**2 * energy, _ROUNDING * abs(float(load.ravel() @ height)), 1e-20)
         for _ in range(most):
-            if energy <= tolerance**2 * first_energy:
+            if energy <= enough:
                 break
             reaction = self._unbalanced(np.zeros_like(height), direction)
             if (curvature := -float(direction @ reaction)) <= 0:
@@ -54,7 +57,7 @@ class Grid:
             direction *= energy / previous
             direction += correction
             del correction
-        return height.reshape(self.shape), energy <= tolerance**2 * first_energy
+        return height.reshape(self.shape)
 
     def _unbalanced(self, load: Array, height: Array) -> Array:
         """What remains of the load once the springs pull on these heights."""
