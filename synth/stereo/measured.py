@@ -51,15 +51,16 @@ def fit_principled(table: Array) -> Array:
     for roughness, highlight in zip(_ROUGHNESSES.tolist(), highlights[..., 0].numpy(), strict=True):
         lobes = np.stack([matte, highlight], axis=1)
         colours = np.linalg.lstsq(lobes * weight, target * weight, rcond=None)[0].clip(1e-6)
-        colours *= (solid_angle @ target) / (solid_angle @ lobes @ colours)
+        colours *= (solid_angle @ target + 1e-12) / (solid_angle @ lobes @ colours)
         fits.append((np.square((lobes @ colours - target) * weight).sum(), roughness, colours))
     _, roughness, (diffuse, facing) = min(fits, key=lambda fit: fit[0])
 
-    metal = np.maximum(facing - _DIELECTRIC_REFLECTANCE, 0)
-    metallic = metal.sum() / max((diffuse + metal).sum(), 1e-6)
-    rest = (facing - metal).mean()
+    # The highlight is a white coat over what diffuse colour there is, and for the rest, metal.
+    coat = min(facing.min(), _DIELECTRIC_REFLECTANCE) * diffuse.sum() / (diffuse + facing).sum()
+    metal = facing - coat
+    metallic = metal.sum() / (diffuse + metal).sum()
     row = np.zeros(3 + len(COLUMNS), np.float32)
     row[ALBEDO] = np.minimum(diffuse + metal, 1)
     row[COLUMNS["metallic"]], row[COLUMNS["roughness"]] = metallic, roughness
-    row[COLUMNS["specular"]] = min(rest / _DIELECTRIC_REFLECTANCE / max(1 - metallic, 0.1), 4)
+    row[COLUMNS["specular"]] = min(coat / _DIELECTRIC_REFLECTANCE / max(1 - metallic, 0.1), 4)
     return row
