@@ -1,6 +1,7 @@
 """Command-line flags made from settings classes."""
 
 import argparse
+import re
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -47,7 +48,13 @@ class Parser(argparse.ArgumentParser):
             group.add_argument(flag, metavar=shown, help=text)
 
     def values(self, arguments: list[str]) -> dict[str, Any]:
-        return vars(self.parse_args(arguments))
+        joined: list[str] = []
+        for word in arguments:
+            # argparse would take a value such as -1,0,1 for a flag.
+            if joined and re.match(r"-[0-9.]", word) and re.fullmatch(r"--[a-z-]+", joined[-1]):
+                word = f"{joined.pop()}={word}"
+            joined.append(word)
+        return vars(self.parse_args(joined))
 
 
 def leading_name(arguments: list[str]) -> str | None:

@@ -223,9 +223,9 @@ def _names(table: Table) -> tuple[str, ...] | None:
 
 def _checked(fields: dict[str, Array], path: Path, rows: Sequence[Row] = ()) -> Lights:
     if "directions" not in fields:
-        # With no object to see them from, take the lights as aimed at it.
-        positions = fields["positions_m"]
-        fields["directions"] = -fields.get("axes", positions * [-1, -1, 0] - [0, 0, 1])
+        # Until the object's distance is known, the axes are the only hint.
+        ahead = np.broadcast_to([0.0, 0, -1], fields["positions_m"].shape)
+        fields["directions"] = -fields.get("axes", ahead)
     count = len(fields["directions"])
     fields.setdefault("intensities", np.ones((count, 3)))
 

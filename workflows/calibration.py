@@ -11,7 +11,7 @@ from ..core.light_files import check_saved_suffix, write_lights
 from ..core.lights import Lights
 from ..core.settings import fill
 from ..methods.stereo.capture.folder import find_light_file
-from ..methods.stereo.capture.reading import light_sources, read_capture
+from ..methods.stereo.capture.reading import light_sources, read_calibrated
 from ..methods.stereo.family import CaptureSettings
 from ..methods.stereo.observations import check_spread
 
@@ -37,7 +37,11 @@ def calibrate(
         is_given = on_file and not (out and on_file.resolve() == Path(out).resolve())
         if not is_given and not (chosen.matte_ball and folder.samefile(chosen.matte_ball)):
             chosen = replace(chosen, mirror_ball=chosen.mask or folder)
-    sample = read_capture(folder, chosen)
+    if chosen.mirror_ball == folder:
+        # Only a matte target's shading can tell how untagged photos are encoded.
+        targets = (chosen.matte_ball, chosen.matte_plane, chosen.flat_field)
+        folder = next((path for path in targets if path and path.is_dir()), folder)
+    sample = read_calibrated(folder, chosen)
     if sample.lights is None:
         raise UnshadeError(f"{folder} gives no lights: name a target with --mirror-ball")
     check_spread(sample.lights.directions)

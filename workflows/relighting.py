@@ -44,7 +44,7 @@ def relight(
     elif lights is not None and not isinstance(lights, Lights):
         lights = read_lights(lights)
     assert isinstance(lights, Lights)
-    lights = replace(lights, intensities=lights.intensities * np.float32(chosen.colour))
+    lights = replace(lights, intensities=lights.intensities * np.array(chosen.colour, np.float32))
     stems = [f"relit_{index:03d}" for index in range(len(lights))]
     if out is not None:
         refuse_existing([Path(out, f"{stem}.exr") for stem in stems], overwrite)

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.files import refuse_existing, staged_folder
+from ..core.images import read_mask
 from ..core.sample import Sample
 from ..core.settings import fill_each
+from ..methods.stereo.capture.series import with_mask
 from ..methods.stereo.family import NormalMapSettings, SurfaceSettings
 from ..methods.stereo.surface.finishing import export, finish
 from ..methods.stereo.surface.normal_maps import read_normal_map
@@ -30,10 +32,12 @@ def height(
     if out is not None:
         refuse_existing([Path(out, RESULT)], overwrite)
     with collected_warnings() as cautions:
+        if not isinstance(source, Sample) and Path(source, RESULT).is_file():
+            source = read_result(Path(source), ("normal", "albedo", "mask"))
         if isinstance(source, Sample):
             sample = with_view(source, reading)
-        elif Path(source, RESULT).is_file():
-            sample = with_view(read_result(Path(source), ("normal", "albedo", "mask")), reading)
+            if reading.mask:
+                sample = with_mask(sample, read_mask(reading.mask, sample.shape))
         else:
             sample = read_normal_map(Path(source), reading)
         result = finish(sample, surface)

@@ -56,7 +56,7 @@ def relief_from_maxima(normals: Array, lights: Array, vectors: Array) -> Array |
     shares, pairs = shares[:, meeting], np.array([first[meeting], second[meeting]])
     tilt = np.median(starts[pairs[0]] + shares[0, :, None] * spans[pairs[0]], axis=0)
     scales = np.linalg.norm(spans, axis=1)[pairs] * np.sqrt(shares * (1 - shares))
-    return _relief(*tilt, np.median(scales.mean(axis=0)))
+    return _relief(tilt[0], tilt[1], np.median(scales.mean(axis=0)))
 
 
 def relief_from_equal_lights(vectors: Array) -> Array:

@@ -46,6 +46,8 @@ def distant_lights(sample: Sample) -> Lights:
         )
     if len(lights) != (count := len(sample.layers["images"])):
         raise UnshadeError(f"there are {len(lights)} lights, but {count} photos")
+    if lights.positions_m is not None and not np.ptp(lights.directions, axis=0).any():
+        raise UnshadeError("these lights have only positions: give --distance, or run near-light")
     check_spread(lights.directions)
     if lights.positions_m is not None:
         warn(

@@ -76,7 +76,7 @@ def _chosen_photo(sample: Sample, settings: ShadingSettings) -> int:
 def _inflated(mask: Array) -> Array:
     """The normals of a balloon with this outline: a disc gives a sphere, and no outline a plane."""
     if mask.all():
-        return np.broadcast_to(np.float32([0, 0, 1]), (*mask.shape, 3))
+        return np.broadcast_to(np.array([0, 0, 1], np.float32), (*mask.shape, 3))
     from scipy.sparse import diags, kronsum
     from scipy.sparse.linalg import spsolve
 

@@ -29,6 +29,9 @@ def with_view(sample: Sample, settings: ViewSettings) -> Sample:
     if across and not distance and camera and camera.focal_px:
         distance = across * camera.focal_px[0] / width
     record = {**sample.record, "distance_m": distance} if distance else sample.record
+    if distance and (lights := sample.lights) is not None and lights.positions_m is not None:
+        directions = lights.arriving_at(np.array([[0, 0, -distance]], np.float32))[0][0]
+        sample = replace(sample, lights=replace(lights, directions=directions))
     return replace(sample, camera=camera, record=record)
 
 

@@ -25,8 +25,8 @@ def pair(folder: Folder, found: LightFile, source: Path) -> tuple[list[Path], Li
             warn(f"{source.name} lists missing photos, which are left out: {listed(missing)}")
         if unlisted := sorted(set(folder.series) - set(photos), key=natural_order):
             warn(f"{source.name} has no light for these photos, left out: {listed(unlisted)}")
-        order = sorted(np.flatnonzero(matches), key=lambda index: natural_order(Path(names[index])))
-        return [path for index in order if (path := matches[index])], lights.take(np.array(order))
+        photos.sort(key=natural_order)
+        return photos, lights.take(np.array([matches.index(path) for path in photos]))
     if names and all("." in name for name in names):
         order = sorted(range(len(names)), key=lambda index: natural_order(Path(names[index])))
         lights = lights.take(np.array(order))

@@ -27,6 +27,13 @@ from .targets import with_matte_ball_lights, with_matte_plane_beams, with_mirror
 
 def read_capture(path: Path, settings: CaptureSettings) -> Sample:
     """Read a folder of photos, one photo, a DiLiGenT object, or one sample of our data sets."""
+    sample = read_calibrated(path, settings)
+    check_pairing(sample)
+    return pick_lights(sample, settings.num_lights, np.random.default_rng(settings.seed))
+
+
+def read_calibrated(path: Path, settings: CaptureSettings) -> Sample:
+    """All the photos, with whatever lights and corrections the settings and the folder give."""
     sources = light_sources(settings)
     if len(sources) > 1:
         raise UnshadeError(f"{' and '.join(sources)} each give the light directions: keep one")
@@ -56,10 +63,8 @@ def read_capture(path: Path, settings: CaptureSettings) -> Sample:
         sample = with_flat_field(
             sample, settings.flat_field, settings.colour_space, settings.matte_albedo
         )
-    check_pairing(sample)
     found = {"colour_space": sample.layers["images"].response, "ambient": ambient_path}
-    sample = replace(sample, record={**sample.record, **found})
-    return pick_lights(sample, settings.num_lights, np.random.default_rng(settings.seed))
+    return replace(sample, record={**sample.record, **found})
 
 
 def light_sources(settings: CaptureSettings) -> list[str]:

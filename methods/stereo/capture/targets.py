@@ -74,4 +74,6 @@ def _target(
 
 
 def _balls(target: Sample, diameter: float | None = None) -> list[Ball]:
-    return find_balls(target.mask, target.camera or Camera(*target.shape[::-1]), diameter or 2)
+    return find_balls(
+        target.mask, target.camera or Camera(target.shape[1], target.shape[0]), diameter or 2
+    )

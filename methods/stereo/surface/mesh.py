@@ -59,7 +59,7 @@ def write_mesh(result: Sample, path: Path, most_across: int) -> None:
 def _points(result: Sample) -> Array:
     """In metres, or with the picture's longer side as the unit; the farthest point has z = 0."""
     mask, height = result.mask, result.layers["height"][..., 0]
-    camera = result.camera or Camera(*mask.shape[::-1], pixel_size_m=1 / max(mask.shape))
+    camera = result.camera or Camera(mask.shape[1], mask.shape[0], pixel_size_m=1 / max(mask.shape))
     pixel_size = result.record.get("pixel_size_m", 1 / max(mask.shape))
     distance = pixel_size * camera.focal_px[0] if camera.focal_px else 0.0
     points = camera.points(depth_from_height(height, mask, camera, distance)[..., None])

@@ -1,4 +1,4 @@
-"""A solved capture under new lights: matte shading, with shadows cast by the height."""
+"""A solved capture under new lights: matte or glossy shading, with shadows cast by the height."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +47,8 @@ class Relit:
     def _shade(self, light: Lights) -> Array:
         layers, mask = self.result.layers, self.result.mask
         if light.positions_m is None:
-            shading = layers["normal"] @ light.directions[0]
+            directions = light.directions
+            shading = layers["normal"] @ directions[0]
         else:
             directions, factor = light.arriving_at(_points_m(self.result).reshape(-1, 3))
             shading = np.einsum("pi,pi->p", directions[:, 0], layers["normal"].reshape(-1, 3))
@@ -55,8 +56,13 @@ class Relit:
         shading = np.maximum(shading, 0)
         if self.shadows and "height" in layers:
             shading *= visibility(layers["height"][..., 0], mask, light.directions[0])
-        irradiance = shading[..., None] * light.intensities[0] + self.fill * mask[..., None]
-        return (layers.get("albedo", 1) * irradiance).astype(np.float32)
+        albedo = seen = layers.get("albedo", 1)
+        if "roughness" in layers:
+            from .gloss import reflectance  # Only a whole material is worth loading torch for.
+
+            seen = reflectance(self.result, directions)
+        direct = seen * shading[..., None] * light.intensities[0]
+        return (direct + albedo * self.fill * mask[..., None]).astype(np.float32)
 
 
 def visibility(height: Array, mask: Array, direction: Array) -> Array:

@@ -26,7 +26,8 @@ def write_texture_maps(result: Sample, folder: Path, suffix: str, green: Green) 
             write_image(path, quantise(values, 16))
 
     mask, layers = result.mask, result.layers
-    packed = layers["normal"] * np.float32([0.5, 0.5 if green == "opengl" else -0.5, 0.5]) + 0.5
+    halves = np.array([0.5, 0.5 if green == "opengl" else -0.5, 0.5], np.float32)
+    packed = layers["normal"] * halves + 0.5
     packed[~mask] = (0.5, 0.5, 1)
     write(f"normal_{green}", packed)
     write("height", layers["height"] / (result.record["height_range"] or 1))

@@ -158,6 +158,21 @@ def test_a_card_under_close_lamps_comes_out_flat(studio, tmp_path, encoding):
         assert np.abs(result.layers["albedo"] - print_).mean() < 0.01
 
 
+def test_a_table_of_positions_is_enough_for_near_light(studio, tmp_path):
+    leds = studio.leds(falloff=0)
+    leds.intensities[:] = 0.05
+    normal, mask, points = studio.ball_in_perspective(studio.pinhole, np.array([0, 0, -0.5]), 0.07)
+    studio.save(tmp_path, studio.shade(normal, leds, points=points), mask)
+    header = "Position X;Position Y;Position Z"
+    np.savetxt(tmp_path / "lights.csv", leds.positions_m, delimiter=";", header=header, comments="")
+    assert studio.error(run("near-light", tmp_path, fov=30), normal) < 0.3
+    with pytest.raises(UnshadeError, match="only positions"):
+        run("l1", tmp_path)
+    with pytest.warns(UnshadeWarning, match="near the object"):
+        found = run("l1", tmp_path, distance=0.5).lights
+    np.testing.assert_allclose(found.directions, leds.directions, atol=1e-5)
+
+
 def test_one_flat_frame_takes_vignetting_out_of_the_albedo(studio, tmp_path):
     normal, _ = studio.hills()
     vignetting = studio.pinhole.view_directions()[..., 2:] ** 12 * np.ones(3)

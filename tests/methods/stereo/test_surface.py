@@ -171,6 +171,12 @@ def test_relighting_a_colour_chart_reproduces_its_photos(studio, tmp_path, comma
     assert "--overwrite" in command("relight", tmp_path / "solved", *flags)[2]
 
 
+def test_a_light_on_the_left_can_be_typed(solved, tmp_path, command):
+    assert command("relight", solved[1], "--light", "-1,0,0.2", "--out", tmp_path / "left")[0] == 0
+    picture = read_photo(tmp_path / "left/relit_000.exr").linear()
+    assert picture[35, 25, 0] > 0.5 and picture[35, 75, 0] == 0
+
+
 @pytest.mark.parametrize("light", [(1, 0.3, 0.5), (-0.5, -0.6, 0.4), (0, 0, 1)])
 def test_a_convex_object_casts_no_shadow_on_itself(studio, solved, light):
     photo = studio.shade(studio.sphere()[0], Lights.distant(np.array([light]), [[2, 1, 0.5]]))
