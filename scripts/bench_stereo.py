@@ -7,7 +7,9 @@ import sys
 import tempfile
 import time
 import warnings
+from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -94,20 +96,18 @@ def response(scratch):
     unshade.synthesize(
         "stereo", scratch, count=40, seed=1, shape={"kind": "sculpture"}, lights=lights
     )
-    right = dict.fromkeys(((c, k) for c in ("srgb", "linear") for k in (True, False)), 0)
+    verdicts = defaultdict(list)
     for sample in unshade.open_dataset(scratch):
-        photos = sample.layers["images"] / np.quantile(
-            sample.layers["images"][:, sample.mask], 0.99
-        )
-        for curve, known in right:
+        photos, mask = sample.layers["images"], sample.mask
+        photos = photos / np.quantile(photos[:, mask], 0.99)
+        kind = "metal" if sample.layers["metallic"][mask].mean() > 0.5 else "other"
+        for curve, lights in product(("srgb", "linear"), (sample.lights, None)):
             codes = quantise(linear_to_srgb(photos) if curve == "srgb" else photos, 8)
-            given = replace(sample, lights=sample.lights if known else None)
-            found = with_fitting_response(
-                given.with_layers(images=Stack(codes, "srgb")), None, False
-            )
-            right[curve, known] += found.layers["images"].response == curve
-    for (curve, known), count in right.items():
-        print(f"{curve:6} lights {'known' if known else 'unknown':7} {count} of 40 recognised")
+            given = replace(sample, lights=lights).with_layers(images=Stack(codes, "srgb"))
+            found = with_fitting_response(given, None, False).layers["images"].response
+            verdicts[kind, curve, "with lights" if lights else "without"].append(found == curve)
+    for case, right in sorted(verdicts.items()):
+        print(*case, f"{sum(right)} of {len(right)} recognised")
 
 
 def integration(_):
@@ -122,9 +122,8 @@ def integration(_):
     disc = np.hypot(*(np.indices((2000, 2000)) - 1000)) < 1100
     large = unshade.Sample({"normal": hills(2000, 2000), "mask": np.float32(disc[..., None])})
     for integrator in INTEGRATORS:
-        print(
-            f"4 MP     {integrator:18} {timed(unshade.height, large, integrator=integrator)[1]:.1f} s"
-        )
+        _, seconds = timed(unshade.height, large, integrator=integrator)
+        print(f"4 MP     {integrator:18} {seconds:.1f} s")
 
 
 def large(scratch):

@@ -24,7 +24,8 @@ _FEWEST_PHOTOS, _MOST_PHOTOS = 4, 48
 # Lights are uneven if giving each patch its own leaves under this share of the error.
 _UNEVEN = 0.4
 # A plain patch fits any curve to within rounding, so small leads there count for little.
-_PATCH_DOUBT = 0.004
+_PATCH_DOUBT = 0.01
+_MARGIN, _MARGIN_WITHOUT_LIGHTS = 0.9, 0.82
 
 
 def with_fitting_response(sample: Sample, ambient: Photo | None, has_flat_field: bool) -> Sample:
@@ -36,6 +37,12 @@ def with_fitting_response(sample: Sample, ambient: Photo | None, has_flat_field:
     usual = images.response
     (other,) = set(_CURVES) - {usual}
     lights = sample.lights and sample.lights.take(trial.photos)
+
+    def favours_other(misfits: dict[Response, float]) -> bool:
+        # Gloss and shadows favour the flatter curve, so the less matte, the wider the lead needed.
+        margin = min(_MARGIN if lights else _MARGIN_WITHOUT_LIGHTS, 1.05 - 5 * misfits[other])
+        return misfits[other] < margin * misfits[usual]
+
     if has_flat_field:
         misfits = trial.patch_misfits()
     elif lights is not None and lights.positions_m is not None:
@@ -48,22 +55,17 @@ def with_fitting_response(sample: Sample, ambient: Photo | None, has_flat_field:
         if lights is not None:
             vectors = lights.directions * grey(lights.intensities)[:, None]
             misfits = _joined(free, trial.misfits(lambda values: _under(values, vectors)))
-        if _is_clearly_better(misfits[other], misfits[usual]):
+        if favours_other(misfits):
             local = trial.patch_misfits()
             if min(local.values()) - _PATCH_DOUBT < _UNEVEN * min(free.values()):
                 misfits = local
-    best = other if _is_clearly_better(misfits[other], misfits[usual]) else usual
+    best = other if favours_other(misfits) else usual
     record = {**sample.record, "colour_space_from": "shading", "colour_space_misfit": misfits}
     return replace(sample.with_layers(images=replace(images, response=best)), record=record)
 
 
 def _joined(first: dict[Response, float], second: dict[Response, float]) -> dict[Response, float]:
     return {curve: geometric_mean([first[curve], second[curve]]) for curve in _CURVES}
-
-
-def _is_clearly_better(misfit: float, usual: float) -> bool:
-    """Gloss and shadows favour the flatter curve, so a surface far from matte needs a wide lead."""
-    return misfit < usual * max(0.95 - 8 * misfit, 0.6)
 
 
 class _Trial:
@@ -82,14 +84,15 @@ class _Trial:
         self.usable &= self.usable.sum(axis=0) >= _FEWEST_PHOTOS
 
     def misfits(self, model: Callable[[Array], Array]) -> dict[Response, float]:
-        """Each curve's typical error, in stored values from 0 to 1, so that the two compare."""
+        """Each curve's typical error, as a share of the stored values, so that the two compare."""
         misfits = {}
         for curve in _CURVES:
             values, floor = self._values(curve)
             both = np.array([model(values), values]) + floor
             fitted, stored = linear_to_srgb(both) if curve == "srgb" else both
             error = np.abs(fitted - stored)[self.usable]
-            misfits[curve] = float(np.minimum(error, np.quantile(error, 0.9)).mean()) + 1e-6
+            typical = np.minimum(error, np.quantile(error, 0.9)).mean()
+            misfits[curve] = float(typical / max(stored[self.usable].mean(), 1e-20)) + 1e-6
         return misfits
 
     def patch_misfits(self) -> dict[Response, float]:
