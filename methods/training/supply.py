@@ -69,6 +69,8 @@ class Supply:
         self.seed, self.device, self.data = seed, device, data or TrainingData()
         self.validation = range(-1, -validation_scenes - 1, -1)
         """The indices of scenes that are the same for every seed, and never trained on."""
+        self.breadth = 1 if device.type == "cpu" else 4
+        """A factor on batch sizes: a GPU would idle on those that fit a processor's cache."""
         self._load = lru_cache(_HELD_SAMPLES)(_read)
 
     def scene(self, index: int, lights: int = 64, whole: bool = False) -> Scene:

@@ -54,6 +54,15 @@ def _reshaded(random: Random, normal: Tensor, lights: int) -> tuple[Tensor, Tens
     return value.view(count, pixels, lights, 3), light
 
 
+def _shot_by_hand(random: Random, value: Tensor, light: Tensor) -> Tensor:
+    """Values (B, P, N, 3) with the faults of an uncalibrated rig: near lamps, an inexact curve."""
+    count, pixels, *_ = value.shape
+    nearness = 0.12 * random.uniform(0, 1, count, 1, 1).square()
+    falloff = (random.normal(count, pixels, 3) * nearness) @ light.mT
+    curve = 1 + 0.07 * random.normal(count, 1, 1, 1) * random.chance(0.6, count, 1, 1, 1)
+    return ((value + 1e-9).log() * curve + falloff[..., None]).exp()
+
+
 @torch.no_grad()
 def light_batch(random: Random, examples: list[Example], lights: int) -> tuple[Table, Tensor]:
     """A table of each of two or more scenes, and its lights, (3, B, N)."""
@@ -65,7 +74,7 @@ def light_batch(random: Random, examples: list[Example], lights: int) -> tuple[T
     rendered = _as_rendered(random, scenes[:kept], pixels[:kept], lights)
     reshaded = _reshaded(random, normal[kept:], lights)
     value, light = (torch.cat(pair) for pair in zip(rendered, reshaded, strict=True))
-    value, clipped = photograph(random, value, light)
+    value, clipped = photograph(random, _shot_by_hand(random, value, light), light)
 
     # Half of the captures use one lamp, or lamps alike; the others vary up to tenfold.
     uneven = random.uniform(0, 1.2, count, 1) * random.chance(0.5, count, 1)
@@ -93,7 +102,7 @@ def light_lesson(net: LightNet, supply: Supply) -> Lesson:
 
     def losses(random: Random, step: int) -> dict[str, Tensor]:
         lights = random.count(3, 8) if random.number() < 0.08 else random.count(8, 64)
-        scenes = _BATCH_OBSERVATIONS // (SAMPLED_PIXELS * (lights + _PIXEL_COST))
+        scenes = _BATCH_OBSERVATIONS * supply.breadth // (SAMPLED_PIXELS * (lights + _PIXEL_COST))
         examples = [window.draw(random, step) for _ in range(scenes)]
         table, truth = light_batch(random, examples, lights)
         rounds = [light_errors(found, truth) for found in net(table)]

@@ -21,7 +21,8 @@ _RIM_PIXELS = 600
 _ANGLES = 360
 _STENCIL = np.array([(0, 0), (0, 1), (0, -1), (-1, 0), (1, 0)])
 """Rows and columns of the centre, then right, left, up and down."""
-_CUE_WEIGHTS = np.array([8.0, 8.0, 8.0, 2.0])
+_CUE_WEIGHTS = np.array([5.0, 2.0, 20.0, 10.0])
+"""Log odds for an outward rim, and for bumps brighter, surer and commoner than hollows."""
 _CURL_WEIGHT = 150.0
 
 
@@ -83,9 +84,8 @@ def evidence(stage: PixelStage) -> tuple[Array, Array, Array]:
     mask = stage.sample.mask
     rows, columns = _stencils(mask)
     angles = np.arange(_ANGLES) * (2 * np.pi / _ANGLES)
-    turns = np.moveaxis(
-        [[np.cos(angles), -np.sin(angles)], [np.sin(angles), np.cos(angles)]], -1, 0
-    )
+    cos, sin = np.cos(angles), np.sin(angles)
+    turns = np.stack([cos, -sin, sin, cos], -1).reshape(-1, 2, 2)
     matrices = np.concatenate([turns, turns * (1, -1)])
     cues, curl = np.zeros((4, 2, 2)), np.zeros(len(matrices))
     cues[0] = _rim_outflow(stage, mask)

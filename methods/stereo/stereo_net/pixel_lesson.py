@@ -115,9 +115,9 @@ def pixel_losses(net: PixelNet, batch: PixelBatch, brief: bool = False) -> dict[
     }
 
 
-def _batch_shape(random: Random) -> tuple[int, int]:
+def _batch_shape(random: Random, supply: Supply) -> tuple[int, int]:
     lights = light_count(random)
-    return _BATCH_OBSERVATIONS // (lights + _PIXEL_COST), lights
+    return _BATCH_OBSERVATIONS * supply.breadth**2 // (lights + _PIXEL_COST), lights
 
 
 def _scores(net: PixelNet, batches: dict[str, PixelBatch]) -> dict[str, float]:
@@ -139,7 +139,7 @@ def point_lesson(net: PixelNet, supply: Supply) -> Lesson:
 
     def losses(random: Random, step: int) -> dict[str, Tensor]:
         with full_precision(supply.device):
-            batch = generated_batch(random, *_batch_shape(random))
+            batch = generated_batch(random, *_batch_shape(random, supply))
         return pixel_losses(net, batch)
 
     return Lesson(net, losses, lambda: _scores(net, validation), 4e-3, batches_per_step=2)
@@ -157,7 +157,7 @@ def scene_lesson(net: PixelNet, supply: Supply) -> Lesson:
     validation |= _generated_validation(supply)
 
     def losses(random: Random, step: int) -> dict[str, Tensor]:
-        pixels, lights = _batch_shape(random)
+        pixels, lights = _batch_shape(random, supply)
         with full_precision(supply.device):
             if random.number() < 0.35:
                 batch = generated_batch(random, pixels, lights)

@@ -18,7 +18,7 @@ from .settings import StereoNetSettings
 _MOST_LIGHTS = 5000
 _BRIEF_ABOVE_PIXELS = 4_000_000
 _ORIENTING_LIGHTS = 24
-_SURE_MARGIN = 1.5
+_SURE_MARGIN = 2.5
 
 
 def solve(sample: Sample, settings: StereoNetSettings) -> Sample:

@@ -103,15 +103,16 @@ def _losses(net: SpatialNet, random: Random, batch: _Example) -> dict[str, Tenso
 
 def spatial_lesson(net: SpatialNet, pixel_net: PixelNet, supply: Supply) -> Lesson:
     def example(index: int) -> _Example:
-        with full_precision(supply.device):
-            return _example(pixel_net, supply, index)
+        return _example(pixel_net, supply, index)
 
     window = Window(example, size=800, new_per_step=0.4)
     held_out = [example(index) for index in supply.validation]
 
     def losses(random: Random, step: int) -> dict[str, Tensor]:
-        examples = [window.draw(random, step) for _ in range(_SCENES_A_BATCH)]
-        return _losses(net, random, _stacked(examples, random.integer(0, 3)))
+        with full_precision(supply.device):
+            examples = [window.draw(random, step) for _ in range(_SCENES_A_BATCH * supply.breadth)]
+            batch = _stacked(examples, random.integer(0, 3))
+        return _losses(net, random, batch)
 
     def validate() -> dict[str, float]:
         errors = []
