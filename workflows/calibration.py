@@ -9,8 +9,8 @@ from ..core.errors import UnshadeError
 from ..core.files import refuse_existing
 from ..core.light_files import check_saved_suffix, write_lights
 from ..core.lights import Lights
+from ..core.photo_folders import find_light_file
 from ..core.settings import fill
-from ..methods.stereo.capture.folder import find_light_file
 from ..methods.stereo.capture.reading import light_sources, read_calibrated
 from ..methods.stereo.family import CaptureSettings
 from ..methods.stereo.observations import check_spread

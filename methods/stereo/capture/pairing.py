@@ -8,7 +8,7 @@ from ....core.errors import UnshadeError, warn
 from ....core.files import natural_order
 from ....core.light_files import LightFile
 from ....core.lights import Lights
-from .folder import Folder, listed
+from ....core.photo_folders import Folder, listed
 
 
 def pair(folder: Folder, found: LightFile, source: Path) -> tuple[list[Path], Lights]:

@@ -11,6 +11,7 @@ from ....core.images import read_mask
 from ....core.layouts import diligent
 from ....core.light_files import directions_from_angles, read_light_file
 from ....core.lights import Lights
+from ....core.photo_folders import find_light_file, scan
 from ....core.sample import Sample
 from ....core.stack import Stack
 from ..family import CaptureSettings
@@ -18,7 +19,6 @@ from ..observations import pick_lights, single_light, without_truth
 from ..view import with_view
 from .diagnosis import check_pairing
 from .flat_field import with_flat_field
-from .folder import find_light_file, scan
 from .pairing import pair, require_count
 from .response import with_fitting_response
 from .series import read_frame, read_series, with_mask, without_ambient

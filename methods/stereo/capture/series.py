@@ -10,9 +10,9 @@ from ....core.arrays import Array
 from ....core.colour import ColourSpace, decode
 from ....core.errors import UnshadeError
 from ....core.images import Photo, read_mask, read_photo, read_photos
+from ....core.photo_folders import scan
 from ....core.sample import Sample
 from ....core.stack import Stack
-from .folder import scan
 from .pairing import require_count
 
 

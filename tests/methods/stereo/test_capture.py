@@ -8,7 +8,7 @@ from PIL import Image
 from unshade import UnshadeError, UnshadeWarning, run, write_lights
 from unshade.core.light_files import directions_from_angles
 from unshade.core.lights import Lights
-from unshade.methods.stereo.capture.folder import scan
+from unshade.core.photo_folders import scan
 from unshade.methods.stereo.capture.reading import read_capture
 from unshade.methods.stereo.family import CaptureSettings
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from ....core.errors import UnshadeError, warn
-from ....core.files import natural_order
-from ....core.images import IMAGE_SUFFIXES, image_size
-from ....core.raw import RAW_SUFFIXES
+from .errors import UnshadeError, warn
+from .files import natural_order
+from .images import IMAGE_SUFFIXES, image_size
+from .raw import RAW_SUFFIXES
 
 _MASK = re.compile(r"mask|masks|silhouette|[a-z]*(?<!da)mask|mask[a-z]*(?<!ed)")
 _AMBIENT = re.compile(r"ambient|dark|darkframe|unlit|nolight|lightsoff")
