@@ -75,9 +75,7 @@ def read_table(path: Path) -> Table:
 
     Decimal commas, quotes, comments, empty rows and columns, and text above or below are accepted.
     """
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise UnshadeError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table")
-    lines = read_text(path).translate(_TYPOGRAPHY).splitlines()
+    lines = _read_lines(path)
     # Only a header can say that 0,60 is two numbers.
     in_pairs = any(map(_TWO_HEADINGS.fullmatch, lines))
     try:
@@ -103,6 +101,30 @@ def read_table(path: Path) -> Table:
     above = {row.cells for row in rows[:first]}
     body = [row for row in rows[first : last + 1] if row.number_count or row.cells not in above]
     return _aligned(Table(path, rows[:first], body))
+
+
+def read_text_rows(path: Path) -> list[Row]:
+    """The rows, of any length, of a table of names and other text. Comment lines are left out."""
+    rows = []
+    for line, text in enumerate(_read_lines(path), 1):
+        if not text.strip() or _COMMENT.match(text):
+            continue
+        try:
+            splits = (_split(text, separator) for separator in "\t;|,")
+            cells = next((cells for cells in splits if len(cells) > 1), None)
+            if cells is None:  # Only spaces: a file's name, and then the rest.
+                cells = _join_name((*_split(" ".join(text.split()), " "), "0"))[:-1]
+                cells = (cells[0], " ".join(cells[1:]))
+        except csv.Error as error:
+            raise UnshadeError(f"{path} is not a table: {error}") from None
+        rows.append(Row(line, cells))
+    return rows
+
+
+def _read_lines(path: Path) -> list[str]:
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise UnshadeError(f"{path} is over the limit of {MAX_TABLE_BYTES >> 20} MB for a table")
+    return read_text(path).translate(_TYPOGRAPHY).splitlines()
 
 
 def _is_wide(row: Row) -> bool:

@@ -20,6 +20,8 @@ from .surface.height import integrate
 
 _COARSEST_PIXELS, _FINEST_PIXELS = 2500, 150_000
 _ROUNDS = 15
+# Anything this much brighter than the first shape predicts is gloss, not albedo.
+_HIGHLIGHT = 1.2
 
 
 def solve(sample: Sample, settings: ShadingSettings) -> Sample:
@@ -93,8 +95,9 @@ def _inflated(mask: Array) -> Array:
 def _albedo(values: Array, shading: Array, is_relief: bool) -> float:
     """A rounded object faces the light somewhere; a shallow relief faces the camera on average."""
     brightest = float(np.quantile(values, 0.98))
-    usual = float(values.mean() / max(np.maximum(shading, 0).mean(), 0.05))
-    return max(brightest, usual) if is_relief else max(brightest, 1e-12)
+    usual = float(np.median(values)) / max(float(np.median(shading)), 0.05)
+    matte = min(brightest, _HIGHLIGHT * usual)
+    return (max(usual, matte) if is_relief else matte) or float(values.max())
 
 
 def _on_cone(normal: Array, light: Array, cosine: Array) -> Array:

@@ -28,7 +28,8 @@ def flatten(normal: Array, mask: Array, kind: Flattening, size: float) -> Array:
     flat = np.empty_like(normal)
     for top in range(0, len(normal), _BAND_ROWS):
         band = slice(top, top + _BAND_ROWS)
-        axis = np.cross(up := unit(broad[band]), np.array([0, 0, 1], np.float32))
+        up = unit(broad[band])
+        axis: Array = np.cross(up, np.array([0, 0, 1], np.float32))
         turn = np.cross(axis, normal[band])
         flat[band] = normal[band] + turn + np.cross(axis, turn) / (1 + up[..., 2:])
     return flat
