@@ -19,6 +19,8 @@ _NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
 # A spreadsheet's #DIV/0! or #N/A is a broken number, not a comment.
 _COMMENT = re.compile(r"(^|\s)(#|//|%)(\s|$)|^(#(?![A-Z/0]+[!?]|N/A)|//|%)")
 _TWO_HEADINGS = re.compile(r"[^0-9,;]+,[^0-9,;]+")
+# A row of spaced numbers that a spreadsheet has quoted, or that MATLAB ends with a semicolon.
+_LONE_CELL = re.compile(r'"([^"]+)"[;,]*|([^;"]*[^;",])[;,]+')
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average):?", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\xa0": " ", "\u202f": " ", "\ufeff": "", "\x1a": ""})
 
@@ -145,6 +147,8 @@ def _cells(text: str, in_pairs: bool) -> tuple[str, ...]:
     if comment := _COMMENT.search(text):
         # numpy writes its header as a comment.
         text = text[: comment.start()] or re.sub(r"\S*[0-9]\S*", "", text[comment.end() :])
+    if lone := _LONE_CELL.fullmatch(text):
+        text = lone[1] or lone[2]
     for separator in ";|":
         if separator in text:
             return _split(text, separator)

@@ -32,6 +32,8 @@ FORMS = {
     "decimal commas": commas(lines("{} {} {}")),
     "quoted decimal commas": commas(lines('"{}"|"{}"|"{}"')).replace("|", ","),
     "mixed marks": commas(lines("{} {} {}", ROWS[:2])) + lines("{} {} {}", ROWS[2:]),
+    "matlab": lines("{} {} {};"),
+    "one quoted column": lines('"{} {} {}",'),
     "brackets": lines("[{}, {}, {}],"),
     "typographic minus": lines("{} {} {}").replace("-", "\u2212"),
     "windows": "\ufeff" + lines("{} {} {}").replace("\n", "\r\n\r\n"),
