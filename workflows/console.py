@@ -21,7 +21,7 @@ def progress_bars() -> Iterator[None]:
 
     def log(label: str, done: float, total: float) -> None:
         nonlocal last_shown
-        if time.monotonic() - last_shown > _LOG_INTERVAL_S:
+        if 0 < done < total and time.monotonic() - last_shown > _LOG_INTERVAL_S:
             last_shown = time.monotonic()
             print(f"{label}: {done:.0f} of {total:.0f}", file=sys.stderr, flush=True)
 

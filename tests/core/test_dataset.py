@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,3 +57,13 @@ def test_a_later_format_is_refused(tmp_path, stored):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     with pytest.raises(UnshadeError, match="upgrade"):
         open_dataset(tmp_path)
+
+
+def test_a_set_stored_in_format_1_opens_whole():
+    """The folder was written by version 0.1, and must never be rendered again."""
+    (sphere,) = open_dataset(Path(__file__).parent / "format-1")
+    assert set(sphere.layers) == {"images", "shadow", "mask", "normal", "depth", "albedo"}
+    assert (sphere.shape, sphere.camera.width, sphere.record["split"]) == ((8, 12), 12, "train")
+    cosines = np.moveaxis(sphere.layers["normal"] @ sphere.lights.directions.T, 2, 0).clip(0)
+    assert cosines.max() > 0.9
+    assert np.allclose(sphere.layers["images"], 0.5 * cosines[..., None], atol=1e-3)
