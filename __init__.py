@@ -21,6 +21,7 @@ _PUBLIC = {
     "height": ".workflows.surfaces",
     "list_methods": ".workflows.listing",
     "open_dataset": ".core.layouts",
+    "open_day": ".workflows.daylight",
     "progress_bars": ".workflows.console",
     "read_lights": ".core.light_files",
     "relight": ".workflows.relighting",

@@ -81,6 +81,15 @@ def image_size(path: Path) -> tuple[int, int] | None:
     return spec.width, spec.height
 
 
+def read_tags(path: Path) -> dict[str, Any]:
+    """A file's metadata under OpenImageIO's names, such as ``Exif:DateTimeOriginal``."""
+    if (file := oiio.ImageInput.open(str(path))) is None:
+        raise UnshadeError(f"cannot read the tags of {path}: {oiio.geterror()}")
+    with closing(file):
+        spec = oiio.ImageSpec(file.spec())
+    return {tag.name: tag.value for tag in spec.extra_attribs}
+
+
 def read_photos(paths: Sequence[Path]) -> Photo:
     """Read photos of one size and depth into one array. Alpha is what all of them cover."""
     first = read_photo(paths[0])

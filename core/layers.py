@@ -7,15 +7,15 @@ from typing import Literal
 @dataclass(frozen=True)
 class Layer:
     meaning: str
-    kind: Literal["light", "reflectance", "direction", "length", "fraction", "amount"]
-    """Light and reflectance are colours. Amounts and light have no upper bound."""
+    kind: Literal["light", "picture", "reflectance", "direction", "length", "fraction", "amount"]
+    """The first three are colours. A picture is light that is already exposed for viewing."""
     unit: str = "1"
     per_light: bool = False
     """Whether it is a stack, (N, H, W, C), with one image for each light."""
 
     @property
     def is_colour(self) -> bool:
-        return self.kind in ("light", "reflectance")
+        return self.kind in ("light", "picture", "reflectance")
 
     def describe(self) -> dict[str, str | bool | None]:
         return {
@@ -30,7 +30,7 @@ class Layer:
 CONVENTIONS = {
     "camera_frame": "x right, y up, z towards the viewer; light vectors point at the light",
     "pixels": "top row first; values are point samples at pixel centres",
-    "background": "every layer is 0 where the mask is 0",
+    "background": "where the mask is 0 every layer is 0, but for sky_mask and the sky in images",
 }
 
 _RADIANCE = "radiance times pi: white matte paint facing a unit light reads 1"
@@ -51,6 +51,33 @@ LAYERS = {
     "albedo": Layer("base colour", "reflectance"),
     "residual": Layer("share of the photos' signal that the model leaves unexplained", "amount"),
     "confidence": Layer("how far the normal can be trusted", "fraction"),
+    "sky_mask": Layer("1 on the sky, 0 elsewhere", "fraction"),
+    "sky_basis": Layer("the scene under a white, uniform sky of strength 1", "light", _RADIANCE),
+    "sun_basis": Layer(
+        "the scene under a white sun of strength 1, at each time", "light", _RADIANCE, True
+    ),
+    "node_basis": Layer(
+        "signed shading for the record's three node directions; any sun's is a sum of these",
+        "light",
+        _RADIANCE,
+        per_light=True,
+    ),
+    "bounce_basis": Layer("sunlight that bounces in, for a sun overhead", "light", _RADIANCE),
+    "remainder": Layer(
+        "what the bases leave of each photo, such as its sky, over its sky colour",
+        "light",
+        per_light=True,
+    ),
+    "shadowless": Layer("each photo without its cast shadows", "picture", per_light=True),
+    "strokes": Layer(
+        "painted as sun (0), shadow (1), neither (2) or not (255)", "amount", "1", True
+    ),
+    "thickness": Layer("how far a thing reaches behind its depth, to cast shadows", "length", "m"),
+    "classes": Layer(
+        "photos that the sun misses: none (red), 1 (green), 2 (blue), 3 (yellow), all (grey)",
+        "fraction",
+    ),
+    "relit": Layer("the scene under new light", "picture", "the photos' own, with white at 1"),
     "metallic": Layer("Disney metallic", "fraction"),
     "subsurface": Layer("Disney subsurface", "fraction"),
     "specular": Layer("Disney specular; 0.5 reflects 4% head-on", "fraction"),

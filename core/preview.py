@@ -25,6 +25,8 @@ def preview(name: str, layer: Array, mask: Array) -> Array:
         shown = layer * 0.5 + 0.5
         shown[~mask] = (0.5, 0.5, 1)
         return quantise(shown, 8)
+    if kind == "picture":
+        return display_codes(layer)
     if kind == "fraction" or not inside.size:
         return quantise(layer, 8)
     if kind == "length":
@@ -33,7 +35,12 @@ def preview(name: str, layer: Array, mask: Array) -> Array:
     white = float(np.percentile(inside, 99)) or 1.0
     if kind == "amount":
         return quantise(layer / white, 8)
-    return _SRGB_CODES[quantise(layer / (max(white, 1) if kind == "reflectance" else white), 16)]
+    return display_codes(layer / (max(white, 1) if kind == "reflectance" else white))
+
+
+def display_codes(linear: Array) -> Array:
+    """8-bit sRGB, with white at 1."""
+    return _SRGB_CODES[quantise(linear, 16)]
 
 
 def write_contact_sheet(

@@ -3,9 +3,10 @@
 from ..core.errors import UnshadeError
 from ..core.settings import suggest
 from .entry import Method
+from .outdoor import family as outdoor
 from .stereo import entries as stereo
 
-METHODS = {method.name: method for method in (*stereo.METHODS,)}
+METHODS = {method.name: method for method in (*stereo.METHODS, *outdoor.METHODS)}
 FAMILIES = {method.family.name: method.family for method in METHODS.values()}
 
 

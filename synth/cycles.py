@@ -42,6 +42,37 @@ def clear_scene() -> None:
     )
 
 
+def open_blend(path: Path, size: tuple[int, int]) -> None:
+    """Open a user's file without running its scripts, set to give one sharp, whole picture."""
+    scene = bpy.context.scene
+    device, threads = scene.cycles.device, scene.render.threads
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+    except RuntimeError as error:
+        raise UnshadeError(f"Blender cannot open {path}: {error}") from None
+    scene, layer = bpy.context.scene, bpy.context.view_layer
+    if scene.camera is None or scene.camera.type != "CAMERA":
+        raise UnshadeError(f"{path} has no camera: add one, and make it the scene's")
+    scene.timeline_markers.clear()  # They can switch cameras.
+    scene.animation_data_clear()
+    scene.camera.data.dof.use_dof = False
+    for other in scene.view_layers:
+        other.use = other == layer
+    layer.samples, layer.world_override, layer.use_sky = 0, None, True
+    render = scene.render
+    scene.cycles.device, render.threads_mode, render.threads = device, "FIXED", threads
+    render.resolution_x, render.resolution_y, render.resolution_percentage = *size, 100
+    render.pixel_aspect_x = render.pixel_aspect_y = 1
+    for name in ("border", "freestyle", "motion_blur", "multiview", "single_layer"):
+        setattr(render, f"use_{name}", False)
+    render.film_transparent = False
+    for name in ("film_exposure", "sample_clamp_direct", "time_limit", "use_fast_gi"):
+        scene.cycles.property_unset(name)
+    for name in ("use_pixel_jitter", "use_sample_subset"):
+        if hasattr(scene.cycles, name):
+            setattr(scene.cycles, name, False)
+
+
 def use_device(device: str, threads: int) -> str:
     """Render on the CPU, on a named back end, or on any ``gpu``. Returns what was chosen."""
     bpy.context.scene.render.threads_mode, bpy.context.scene.render.threads = "FIXED", threads

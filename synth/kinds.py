@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.errors import UnshadeError
 from ..core.settings import suggest
+from .outdoor.recipe import OutdoorRecipe
 from .stereo.recipe import StereoRecipe
 
 
@@ -36,7 +37,10 @@ class Kind:
 
 KINDS = {
     kind.name: kind
-    for kind in (Kind("stereo", "Objects under many lights, for photometric stereo", StereoRecipe),)
+    for kind in (
+        Kind("stereo", "Objects under many lights, for photometric stereo", StereoRecipe),
+        Kind("outdoor", "Fixed views through a day, under the sun and the sky", OutdoorRecipe),
+    )
 }
 
 

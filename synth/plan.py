@@ -8,6 +8,8 @@ from ..core.dataset import SPLITS
 from ..core.errors import UnshadeError, warn
 from ..core.files import natural_order
 
+MAX_OBSERVATIONS = 2**28
+"""Lights times pixels, in one sample."""
 _SHARES = ("train",) * 8 + ("validation", "test")
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from datetime import datetime
 from importlib.util import find_spec
 from itertools import count
 from os import PathLike
@@ -15,9 +16,11 @@ from ..core.colour import quantise
 from ..core.dataset import read_sample, sample_path
 from ..core.errors import UnshadeError
 from ..core.files import refuse_existing, staged_folder, write_json
-from ..core.preview import preview, write_contact_sheet
+from ..core.preview import display_codes, preview, write_contact_sheet
 from ..core.sample import Sample
 from ..core.settings import to_plain
+from ..methods.outdoor.family import TrialSettings
+from ..methods.scoring import outdoor
 from ..methods.scoring.stereo import normal_error_deg, score
 from .running import run
 from .synthesis import synthesize
@@ -35,6 +38,13 @@ _STEREO_SCENE = {
     "material": {"pattern": "textured", "finish": "specular", "roughness": (0.3, 0.5)},
     "lights": {"layout": "even", "count": 16, "cap_deg": 55},
 }
+_OUTDOOR_SCENE = {
+    "seed": 1,
+    "size": (192, 160),
+    "samples": 4,
+    "day": {"location": (45, 9), "date": "2025-05-10", "step_minutes": 100, "lowest_sun_deg": 15},
+    "camera": {"heading_deg": 20, "height_m": 18, "horizon": 0.2},
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class Demo:
 
 
 def demo(out: str | PathLike[str] | None = None, *, overwrite: bool = False) -> Demo:
-    """Render an object with Cycles, solve it and score it.
+    """Render an object and an outdoor day with Cycles, solve them and score them.
 
     ``out`` receives the data set, each method's result, a contact sheet and a .blend with the
     textured result. By default it is a new folder here. The caller's Blender scene is not touched.
@@ -57,6 +67,8 @@ def demo(out: str | PathLike[str] | None = None, *, overwrite: bool = False) -> 
     refuse_existing([root / SHEET, root / BLEND, root / SCORES], overwrite)
     with staged_folder(root, overwrite) as folder:
         rows, results, scores = _stereo(folder / "stereo")
+        row, results["outdoor"], scores["sun-sky"] = _outdoor(folder / "outdoor")
+        rows.append(row)
         write_contact_sheet(folder / SHEET, rows, tile_px=192)
         write_json(folder / SCORES, scores)
         _save_blend(folder / BLEND, results)
@@ -93,6 +105,26 @@ def _stereo(
             | {f"error: mean {scores[name]['angular_error_deg']:.1f} degrees": error}
         )
     return rows, {"stereo": result}, scores
+
+
+def _outdoor(folder: Path) -> tuple[dict[str, Array], Sample, dict[str, float]]:
+    """An hour that lies between the first two of four photos, relit with new shadows."""
+    synthesize("outdoor", folder / "dataset", None, count=1, **_OUTDOOR_SCENE)
+    truth = read_sample(sample_path(folder / "dataset", 0))
+    day = truth.with_layers(images=truth.layers["images"] / outdoor.display_white(truth))
+    (given,) = outdoor.trials(day, TrialSettings(known_depth=True))
+    times = given.record["times"][0], day.record["times"][1]
+    result = run("sun-sky", given, folder / "sun-sky", at=times[1])
+    first, wanted = (f"{datetime.fromisoformat(time):%H:%M}" for time in times)
+    row = {
+        f"photo 1 of 4, at {first}": display_codes(day.layers["images"][0]),
+        "sun-sky: sky basis": preview("sky_basis", result.layers["sky_basis"], truth.mask),
+        f"sun-sky: relit to {wanted}": display_codes(result.layers["relit"]),
+        f"true picture at {wanted}": display_codes(day.layers["images"][1]),
+    }
+    scores = outdoor.score(result, day)
+    shown = Sample({"relit": result.layers["relit"]})
+    return row, shown, {name: scores[name] for name in ("ground_psnr_db", "blend_ground_psnr_db")}
 
 
 def _save_blend(path: Path, results: dict[str, Sample]) -> None:

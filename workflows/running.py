@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
+from ..core.arrays import Array
 from ..core.errors import UnshadeError, UnshadeWarning
 from ..core.exr import layer_channels, read_exr, write_exr
 from ..core.files import read_json, refuse_existing, staged_folder, write_json
@@ -101,11 +102,19 @@ def read_result(folder: Path, names: Sequence[str]) -> Sample:
     description, layers = read_json(folder / RESULT), {}
     try:
         for name in filter(description["layers"].__contains__, names):
-            planes = read_exr(folder / f"{name}.exr")
-            layers[name] = np.dstack([planes[key] for key in ("Y" if "Y" in planes else "RGB")])
+            if LAYERS[name].per_light:
+                paths = sorted(folder.glob(f"{name}_[0-9][0-9][0-9].exr"))
+                layers[name] = np.stack([_read_layer(path) for path in paths])
+            else:
+                layers[name] = _read_layer(folder / f"{name}.exr")
         return Sample.from_description(layers, description)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise UnshadeError(f"the result in {folder} is damaged: {error!r}") from None
+
+
+def _read_layer(path: Path) -> Array:
+    planes = read_exr(path)
+    return np.dstack([planes[key] for key in ("Y" if "Y" in planes else "RGB")])
 
 
 @contextmanager

@@ -34,6 +34,12 @@ def node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
+def use_physical_sky(node: Any, dust: float) -> None:
+    """Give a sky texture this version's default model of the atmosphere."""
+    node.sky_type = "NISHITA" if _BEFORE_5 else "MULTIPLE_SCATTERING"
+    setattr(node, "dust_density" if _BEFORE_5 else "aerosol_density", dust)
+
+
 def stored_cycles_settings(scene: Any) -> Any:
     """The mapping behind ``scene.cycles``, where values are not held to the panel's limits."""
     return scene.cycles if _BEFORE_5 else scene.bl_system_properties_get()["cycles"]

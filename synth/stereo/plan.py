@@ -4,10 +4,9 @@ from pathlib import Path
 
 from ...core.errors import UnshadeError, warn
 from ...core.light_files import read_lights
-from ..plan import Plan, find_files, split_cycle
+from ..plan import MAX_OBSERVATIONS, Plan, find_files, split_cycle
 from .recipe import DISNEY_SCALARS, StereoRecipe
 
-MAX_OBSERVATIONS = 2**28
 _MESH_SUFFIXES = (".fbx", ".glb", ".gltf", ".obj", ".ply", ".stl")
 
 
