@@ -80,8 +80,8 @@ def unknown(work: Path) -> None:
         )
 
 
-def command(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak gigabytes of one ``unshade run stereo-net``. Linux only."""
+def command(*arguments: object) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak gigabytes of one ``unshade run stereo-net``. Linux only."""
     program = Path(sys.executable).with_name("unshade")
     started = time.perf_counter()
     child = subprocess.Popen(
@@ -91,7 +91,11 @@ def command(*arguments: object) -> tuple[float, float]:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit("the command failed")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9
+    return (
+        time.perf_counter() - started,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss * 1024 / 1e9,
+    )
 
 
 def diligent_speed(work: Path) -> None:
@@ -109,7 +113,7 @@ def diligent_speed(work: Path) -> None:
 
 
 def large(work: Path) -> None:
-    """24 sRGB photos of 4000 x 3000 with no mask, tiled from one rendered surface."""
+    """24 16-bit sRGB PNGs of 4000 x 3000 with no mask, tiled from one rendered surface."""
     folder = work / "large"
     if not (folder / "lights.txt").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -117,11 +121,11 @@ def large(work: Path) -> None:
         truth = next(scene for scene in scenes if scene.mask.all()).to_sample()
         images = truth.layers["images"]
         for index, image in enumerate(images * (0.25 / images.mean())):
-            codes = np.tile(quantise(linear_to_srgb(image), 8), (10, 10, 1))
+            codes = np.tile(quantise(linear_to_srgb(image), 16), (10, 10, 1))
             write_image(folder / f"{index:02d}.png", codes, "srgb")
         np.savetxt(folder / "lights.txt", truth.lights.directions)
-    seconds, peak = command(folder, "--lights", folder / "lights.txt", "--out", work / "out")
-    print(f"24 photos of 12 megapixels: {seconds:.0f} s, {peak:.2f} GB")
+    seconds, busy, peak = command(folder, "--lights", folder / "lights.txt", "--out", work / "out")
+    print(f"24 photos of 12 megapixels: {seconds:.0f} s, {busy:.0f} CPU seconds, {peak:.2f} GB")
 
 
 if __name__ == "__main__":

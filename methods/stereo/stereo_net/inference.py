@@ -105,14 +105,20 @@ class _Solver:
 
     def run(self) -> dict[str, Array]:
         first, last = self.rows.start, self.rows.stop
-        band = max(2 * HALO, BAND_PIXELS // (self.columns.stop - self.columns.start))
-        held, held_from = self._per_pixel(slice(first, min(last, first + HALO))), first
+        width = self.columns.stop - self.columns.start
+        band = max(2 * HALO, BAND_PIXELS // width)
+        channels = FIELD_CHANNELS + self.spatial.from_state.out_features
+        held = torch.empty(min(band + 2 * HALO, last - first), width, channels, device=self.device)
+        start = stop = first
         for top in range(first, last, band):
             report("Solving", top - first, last - first)
-            bottom, start = min(last, top + band), max(first, top - HALO)
-            new = slice(held_from + len(held), min(last, bottom + HALO))
-            held, held_from = torch.cat([held[start - held_from :], self._per_pixel(new)]), start
-            self._finish(held, slice(top - start, bottom - start), start)
+            dropped = max(first, top - HALO) - start
+            start += dropped
+            held[: stop - start] = held[dropped : dropped + stop - start].clone()
+            new, stop = stop, min(last, top + band + HALO)
+            self._per_pixel(slice(new, stop), held[new - start : stop - start])
+            kept = slice(top - start, min(last, top + band) - start)
+            self._finish(held[: stop - start], kept, start)
         report("Solving", last - first, last - first)
         return self.layers
 
@@ -123,11 +129,10 @@ class _Solver:
         view = cropped_camera(camera, rows, columns).view_directions()
         return torch.from_numpy(view).permute(2, 0, 1).float().to(self.device)
 
-    def _per_pixel(self, rows: slice) -> Tensor:
-        """(rows, columns, channels): the packed fields, then the embedded state."""
+    def _per_pixel(self, rows: slice, held: Tensor) -> None:
+        """Fill (rows, columns, channels) with the packed fields, then the embedded state."""
         inside = self.mask[rows, self.columns]
-        channels = FIELD_CHANNELS + self.spatial.from_state.out_features
-        held = torch.zeros(*inside.shape, channels, device=self.device)
+        held.zero_()
         down, across = np.nonzero(inside)
         view = self._view(rows, self.columns) if len(down) else None
 
@@ -141,7 +146,6 @@ class _Solver:
             self.layers["residual"][*there, 0] = _residual(found, *seen).cpu().numpy()
 
         self.parallel(solve, self.stage.chunks(len(down)))
-        return held
 
     def _finish(self, held: Tensor, kept: slice, top: int) -> None:
         """Run the spatial stage on the held rows, which start at ``top``, and store those kept."""

@@ -35,6 +35,11 @@ def _as_rendered(
 def _reshaded(random: Random, normal: Tensor, lights: int) -> tuple[Tensor, Tensor]:
     """The normals (B, P, 3) under new rigs and materials, which costs far less than a new scene."""
     count, pixels, _ = normal.shape
+    # Paper, plaster and cloth are far flatter than most generated surfaces.
+    relief = torch.where(
+        random.chance(0.3, count, 1, 1), random.log_uniform(0.06, 0.6, count, 1, 1), 1
+    )
+    normal = unit(torch.cat([normal[..., :2] * relief, 1 - relief + normal[..., 2:] * relief], -1))
     light = random_rigs(random, count, lights, off_centre=0.1)
     kinds = random.log_uniform(0.7, _PALETTE, count, 1)
     kind = (random.uniform(0, 1, count, pixels).square() * kinds).long()
