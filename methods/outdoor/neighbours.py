@@ -11,7 +11,7 @@ from ...core.arrays import Array, unit
 from .hypotheses import Normals
 
 _RINGS_PX, _SPOKES = (1, 2.5, 5, 9, 15), 8
-_REACH_PX = 8.0
+_REACH_PX, _AGREEMENT = 8.0, 3
 _LIKENESS = np.array([0.25, 0.1, 0.1], np.float32)
 """In log brightness and two log tints."""
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0.7, 0, -0.7], [-0.4, 0.8, -0.4]], np.float32)
@@ -45,6 +45,20 @@ def with_neighbours(
         priors += _SCENE_VOICE * scene_chances(beliefs, voices, normals)
         beliefs = normalised(np.multiply(priors, likelihoods, out=priors))
     return beliefs
+
+
+def denoised(logs: Array, inside: Array, noise: float) -> Array:
+    """(N, 3, P) log values, their changes over the day averaged among neighbours that agree.
+
+    Otherwise noise tips a shaded wall between two readings, and leaves it blotched.
+    """
+    means = logs.mean(axis=0)
+    changes, ones = logs - means, np.ones(logs.shape[2], np.float32)
+    spread = np.float32(_AGREEMENT * noise * np.sqrt(len(logs)))
+    listening = _likenesses(inside, changes.mean(axis=1) / spread, ones)
+    own = changes.reshape(-1, len(ones)).T
+    averaged = (listening @ own + own) / (listening @ ones + 1)[:, None]
+    return means + averaged.T.reshape(logs.shape)
 
 
 def normalised(beliefs: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.camera import Camera
+from ...core.colour import linear_to_srgb
 from ...core.dataset import read_sample
 from ...core.errors import UnshadeError, warn
 from ...core.images import read_mask, read_photo, read_photos
@@ -19,13 +20,13 @@ from .course import hour_angles
 from .exif import photo_location, photo_time
 from .family import LOWEST_SUN_DEG, DaySettings
 from .hypotheses import LIT, ODD, SHADED
-from .shadows import UNMARKED
 from .solver import check_size
+from .strokes import UNMARKED
 from .times import parse_zone, read_times
 
 _STROKE_STATES = np.array([LIT, ODD, SHADED], np.uint8)
 """For red, green and blue."""
-_PURITY = 0.75
+_STRONG, _FAINT = 0.75, 0.2
 _NO_DEPTH_M = 1e9
 
 
@@ -121,11 +122,11 @@ def _read_strokes(folder: Path, sample: Sample) -> Array:
         if path.stem.casefold() not in stems:
             warn(f"{path} is named after none of the photos in use, and is left out")
             continue
-        values = np.sort(painted := _read_like(path, sample), axis=2)
-        is_stroke = (values[..., 2] > _PURITY) & (values[..., 1] < 0.9 - _PURITY)
-        states[stems.index(path.stem.casefold()), is_stroke, 0] = _STROKE_STATES[
-            painted[is_stroke].argmax(axis=1)
-        ]
+        index, painted = stems.index(path.stem.casefold()), _read_like(path, sample)
+        values, photo = np.sort(painted, axis=2), linear_to_srgb(sample.layers["images"][index])
+        is_stroke = (values[..., 2] > _STRONG) & (values[..., 1] < _FAINT)
+        is_stroke &= np.abs(painted - photo).max(axis=2) > _FAINT  # A red sign is no stroke.
+        states[index, is_stroke, 0] = _STROKE_STATES[painted[is_stroke].argmax(axis=1)]
     if (states == UNMARKED).all():
         raise UnshadeError(f"{folder} has no pure red, blue or green strokes for these photos")
     return states

@@ -20,9 +20,9 @@ from .hypotheses import (
     products,
 )
 from .illumination import Illumination
-from .neighbours import with_neighbours
+from .neighbours import denoised, with_neighbours
+from .strokes import UNMARKED
 
-UNMARKED = 255
 _MOST_PIXELS = 25_000
 _CHUNK = 64
 _WALLS, _SLOPES = 40, 170
@@ -52,6 +52,8 @@ def detect(
     grid = np.s_[..., ::step, ::step]
     inside = surface[grid]
     logs, normals = log_values(photos[grid][..., inside]), Normals.spaced(_WALLS, _SLOPES)
+    if noise > _SHARP_NOISE:
+        logs = denoised(logs, inside, noise)
     marked = np.full(logs[:, 0].shape, UNMARKED) if marks is None else marks[grid][:, inside]
     trials = [
         _Trial(

@@ -21,7 +21,7 @@ def find_sky(photos: Array) -> Array:
     logs = np.log(photos[..., ::step, ::step].clip(0) + floor)
     core = _open_sky(logs)
     # Near the horizon the sky changes too quickly to pass for smooth, so follow it down.
-    is_like_above = np.sqrt(np.mean(np.diff(logs, axis=2) ** 2, axis=(0, 1))) < _SAME_COLOUR / 1.5
+    is_like_above = _usual_difference(np.diff(logs, axis=2)) < _SAME_COLOUR / 1.5
     for _ in range(len(core) // 40):
         core[1:] |= core[:-1] & is_like_above
     if not core.any():
@@ -36,7 +36,7 @@ def find_sky(photos: Array) -> Array:
     rows, columns = np.nonzero(is_near[up] & ~sky)
     expected = logs[..., *nearest[:, rows // step, columns // step]]
     misses = np.log(photos[..., rows, columns].clip(0) + floor[..., 0]) - expected
-    sky[rows, columns] = np.sqrt(np.mean(misses**2, axis=(0, 1))) < _SAME_COLOUR
+    sky[rows, columns] = _usual_difference(misses) < _SAME_COLOUR
     return sky
 
 
@@ -54,6 +54,11 @@ def with_soft_rim(sky: Array, photos: Array) -> Array:
             break
         sky = ndimage.maximum_filter(sky, 3)
     return sky
+
+
+def _usual_difference(misses: Array) -> Array:
+    """Over (N, 3, ...) log values, without the worst photo, which may have the sun or a cloud."""
+    return np.sqrt(np.sort(np.mean(misses**2, axis=1), axis=0)[-2])
 
 
 def _open_sky(logs: Array) -> Array:

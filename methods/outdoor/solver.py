@@ -23,6 +23,7 @@ from .nodes import CLASS_COLOURS, node_directions, pixel_classes
 from .overlay import find_overlay, paint_over
 from .shadows import detect, grid_step
 from .sky import find_sky, with_soft_rim
+from .strokes import grow_strokes
 
 MAX_OBSERVATIONS = 200_000_000
 _LEAST_PIXELS, _REFINING_PIXELS = 64, 3000
@@ -44,11 +45,9 @@ def solve(sample: Sample, settings: SunSkySettings) -> Sample:
     check_size(len(order), sample.shape)
     report("Solving", 0, _STEPS)
     photos, surface, record = _cleaned(sample, order, settings)
-    marks = (
-        np.asarray(sample.layers["strokes"])[order, ..., 0].astype(np.uint8)
-        if "strokes" in sample.layers
-        else None
-    )
+    marks = None
+    if "strokes" in sample.layers:
+        marks = grow_strokes(sample.layers["strokes"][order, ..., 0].astype(np.uint8), photos)
 
     report("Solving", 1, _STEPS)
     step = grid_step(surface)

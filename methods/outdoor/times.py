@@ -124,6 +124,8 @@ def _row_time(cells: Sequence[str], zone: tzinfo | None) -> datetime:
     ]
     if len(set(clocks)) > 1:
         raise UnshadeError(f"both {clocks[0]!r} and {clocks[1]!r} are times: keep one")
+    if not any(cells):
+        raise UnshadeError(f"the photo has no time: add one such as {_EXAMPLE}")
     if not clocks:
         raise UnshadeError(f"{' '.join(cells)[:60]!r} is not a date and time such as {_EXAMPLE}")
     others = [cell for cell in cells if cell not in clocks]

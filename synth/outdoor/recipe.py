@@ -4,9 +4,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from numpy.random import Generator
+
 from ...core.settings import setting
 
 Range = tuple[float, float]
+
+
+def draw(limits: Range, rng: Generator) -> float:
+    return rng.uniform(min(limits), max(limits))
 
 
 @dataclass(frozen=True)

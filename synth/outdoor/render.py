@@ -13,7 +13,7 @@ from .. import cycles
 from ..plan import Plan
 from . import daylight, stage
 from .day import draw_day, uniform_colours
-from .recipe import OutdoorRecipe
+from .recipe import OutdoorRecipe, draw
 from .smoothing import Smoother
 from .town import draw_camera, draw_town
 
@@ -49,7 +49,7 @@ def render(recipe: OutdoorRecipe, plan: Plan, seed: int, index: int) -> Sample:
     smooth = dict.fromkeys(lobes, Smoother(camera, layers)) if recipe.smooth else {}
     sun_basis, lit = daylight.sun_bases(suns, recipe.samples, smooth)
     sky_basis, skylight = daylight.sky_basis(recipe.samples * _SKY_BASIS_SAMPLES)
-    haze = air_rng.uniform(*sorted(recipe.sky.haze))
+    haze = draw(recipe.sky.haze, air_rng)
     if recipe.sky.model == "physical":
         skylit, sun_colours = daylight.physical_skies(suns, haze, recipe.samples, smooth, skylight)
         totals = [(x * mask).sum(axis=(-3, -2), dtype=float) for x in (skylit, sky_basis)]

@@ -11,7 +11,7 @@ from ...core.camera import Camera
 from ...core.sun import camera_rotation
 from ..mesh import Mesh
 from ..noise import Noise
-from .recipe import CameraRecipe, SceneRecipe
+from .recipe import CameraRecipe, SceneRecipe, draw
 from .solids import Builder, Paint, Triple, ball, lathe
 
 _PLOT, _STREET = 21.0, 11.0
@@ -42,7 +42,7 @@ _WOOD, _STEEL = Paint((0.14, 0.09, 0.05)), Paint((0.25, 0.26, 0.27), 0, 0.1)
 
 def draw_camera(recipe: CameraRecipe, size: tuple[int, int], rng: Generator) -> Camera:
     height, fov, horizon, heading = (
-        rng.uniform(*sorted(limits))
+        draw(limits, rng)
         for limits in (recipe.height_m, recipe.fov_deg, recipe.horizon, recipe.heading_deg)
     )
     camera = Camera.from_fov(*size, fov)
@@ -72,8 +72,8 @@ def draw_town(recipe: SceneRecipe, camera: Camera, rng: Generator) -> tuple[Mesh
             nearest <= distance < _FARTHEST and place.origin @ forward > 0.7 * distance - 25
         )
 
-    town = world.at(*rng.uniform(0, _BLOCK, 2), 0, rng.uniform(0, 90))
-    built, trees = rng.uniform(*sorted(recipe.built_share)), rng.uniform(*sorted(recipe.trees))
+    town = world.at(*rng.uniform(0, _BLOCK, 2)).at(0, 0, 0, rng.uniform(0, 90))
+    built, trees = draw(recipe.built_share, rng), draw(recipe.trees, rng)
     asphalt = Paint(np.array([1, 1, 1.04]) * rng.uniform(0.1, 0.2), 0.3)
     for column, row in product(_BLOCKS, _BLOCKS):
         block = town.at(column * _BLOCK, row * _BLOCK)
@@ -116,7 +116,10 @@ def _street(middle: Builder, has_line: bool, rng: Generator) -> None:
 
 def _plot(plot: Builder, is_built: bool, trees: float, rng: Generator) -> None:
     if is_built:
-        _building(plot.at(*rng.uniform(-2, 2, 2), 0, rng.choice([0, 90, rng.uniform(0, 90)])), rng)
+        _building(
+            plot.at(*rng.uniform(-2, 2, 2)).at(0, 0, 0, rng.choice([0, 90, rng.uniform(0, 90)])),
+            rng,
+        )
     elif rng.random() < 0.3:
         _silo(plot.at(*rng.uniform(-4, 4, 2)), rng)
     if rng.random() < 0.4:
@@ -142,7 +145,7 @@ def _building(site: Builder, rng: Generator) -> None:
     top, rise = site.at(0, 0, height), length * rng.uniform(0.22, 0.45)
     if storeys > 3 or rng.random() < 0.15:
         top.block((width + 0.4, length + 0.4, 0.3), roof)
-        top.at(*rng.uniform(-2, 2, 2), 0.3).block((3, 2.5, 2), wall)
+        top.at(*rng.uniform(-2, 2, 2)).at(0, 0, 0.3).block((3, 2.5, 2), wall)
         return
     is_hipped = rng.random() < 0.4
     ridge = max(width - length, 0.5) if is_hipped else width + 0.6
@@ -170,5 +173,5 @@ def _tree(site: Builder, rng: Generator) -> None:
         radius = height * rng.uniform(0.2, 0.3)
         crown = ball(radius, radius * rng.uniform(0.8, 1.15), 18)
         lumps = 1 + 0.09 * Noise.draw(rng, 4 / radius)(crown.vertices)
-        spot = site.at(*rng.normal(0, 0.1 * height, 2), height * rng.uniform(0.55, 0.75))
+        spot = site.at(*rng.normal(0, 0.1 * height, 2)).at(0, 0, height * rng.uniform(0.55, 0.75))
         spot.add(Mesh.smooth(crown.vertices * lumps[:, None], crown.faces), leaves)

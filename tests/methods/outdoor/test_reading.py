@@ -107,10 +107,10 @@ def test_tables_as_people_save_them(tmp_path, text):
 def test_a_tables_faults_name_their_line(tmp_path):
     path, photos = tmp_path / "times.csv", [Path("a.jpg")]
     path.write_text("file,time\na.jpg,2025-06-21T14:30Z\na.jpg,2025-06-21T15:30Z")
-    with pytest.raises(UnshadeError, match="line 3: a.jpg already has"):
+    with pytest.raises(UnshadeError, match=r"line 3: a\.jpg already has"):
         read_times(path, photos, None)
     path.write_text("a.jpg,2025-06-21T14:30Z\nb.jpg,2025-06-21T15:30Z")
-    with pytest.warns(UnshadeWarning, match="missing photos.*b.jpg"):
+    with pytest.warns(UnshadeWarning, match=r"missing photos.*b\.jpg"):
         read_times(path, photos, None)
 
 
@@ -127,7 +127,7 @@ def test_exif_with_no_zone_or_the_wrong_one_is_refused(tmp_path, street):
     save_photos(tmp_path, street)
     with pytest.raises(UnshadeError, match="no zone: pass --zone"):
         read_day(tmp_path, DaySettings())
-    with pytest.raises(UnshadeError, match="sun is down.*zone"):
+    with pytest.raises(UnshadeError, match=r"sun is down.*zone"):
         read_day(tmp_path, DaySettings(zone="UTC"))
 
 

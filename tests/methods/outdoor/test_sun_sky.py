@@ -11,6 +11,7 @@ from unshade.methods.outdoor import basis, nodes, shadows
 from unshade.methods.outdoor.family import TrialSettings
 from unshade.methods.outdoor.hypotheses import LIT, SHADED, photo_groups
 from unshade.methods.outdoor.illumination import Illumination
+from unshade.methods.outdoor.strokes import UNMARKED
 from unshade.methods.scoring.outdoor import psnr_db, score, trials
 
 
@@ -92,12 +93,13 @@ def test_refinement_mends_a_wrong_light(street):
     assert np.ptp(np.log(mended.sun / light.sun)) < 0.05
 
 
-def test_a_stroke_overrules_the_detection(street):
-    strokes = np.full((4, 40, 60, 1), shadows.UNMARKED)
-    strokes[1, 30:32, 20:24], strokes[1, 24:26, 50:54] = LIT, SHADED
-    result = unshade.run("sun-sky", street.sample().with_layers(strokes=strokes))
-    shadow = result.layers["shadow"][1]
-    assert not shadow[30:32, 20:24].any() and shadow[24:26, 50:54].all()
+def test_a_stroke_spreads_over_its_patch_and_overrules_the_detection(solved, street):
+    strokes, patch = np.full((4, 40, 60, 1), UNMARKED), street.shadow(-1.5)
+    strokes[1, 30, 21:24] = LIT
+    result = unshade.run("sun-sky", street.sample().with_layers(strokes=strokes), shadowless=True)
+    kept, removed = (x.layers["shadowless"][1] for x in (result, solved))
+    assert (kept[patch] < 0.6 * removed[patch]).all()
+    assert psnr_db(kept[~patch], removed[~patch], 0.5) > 40
 
 
 def test_a_large_picture_takes_its_normals_from_a_grid(street, monkeypatch):
