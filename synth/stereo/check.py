@@ -75,10 +75,11 @@ def _shading_problems(sample: Sample, points: Array) -> list[str]:
     images = sample.layers["images"][some, rows, columns]
     normals = sample.layers["normal"][rows, columns]
     directions, strength = lights.arriving_at(points[rows, columns])
-    values = grey(images / lights.intensities[:, None]).T / np.maximum(strength, 1e-9)
+    values = grey(images.clip(0) / lights.intensities[:, None]).T / np.maximum(strength, 1e-9)
     if not values.any():
         return ["its images are black"]
-    observed = _centred(np.sqrt(values.clip(0) / (values.mean(axis=1, keepdims=True) + 1e-12)))
+    # Albedo is divided out, but not so far that a black pixel's noise counts as much as the rest.
+    observed = _centred(np.sqrt(values / (values.mean(axis=1, keepdims=True) + values.mean())))
 
     def agreement(candidates: Array) -> float:
         facing = _centred(np.sqrt(dot(candidates, normals[:, None]).clip(0)))
