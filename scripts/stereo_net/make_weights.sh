@@ -26,6 +26,6 @@ render --out "$work/fast" --seed 1 --count 320
 render --out "$work/cycles" --seed 2 --count 20 --quality reference
 train spatial --minutes 40 --weights "$work/scenes/weights.safetensors" \
     --data "$work/fast" --data "$work/cycles"
-train lights --steps 10000 --data "$work/fast" --data "$work/cycles"
+train lights --minutes 34 --data "$work/fast" --data "$work/cycles"
 
 python "$here/join_weights.py" "$work/spatial/weights.safetensors" "$work/lights/weights.safetensors"
