@@ -18,9 +18,12 @@ def layer_channels(layer: Array, prefix: str = "") -> dict[str, Array]:
 
 
 def write_exr(path: Path, channels: Mapping[str, Array]) -> None:
-    """Write (H, W) planes, each float16 or float32."""
+    """Write (H, W) planes as float32, except that float16 ones stay so."""
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
-    planes = {name: np.ascontiguousarray(plane) for name, plane in channels.items()}
+    planes = {
+        name: np.ascontiguousarray(plane, np.float16 if plane.dtype == np.float16 else np.float32)
+        for name, plane in channels.items()
+    }
     with atomic(path) as scratch:
         try:
             OpenEXR.File(header, planes).write(str(scratch))

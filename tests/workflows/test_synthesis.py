@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -46,7 +47,9 @@ def pixels(root):
 def start(root, recipe):
     arguments = ["synth", "stereo", "--out", root, "--recipe", recipe, "--count", str(COUNT)]
     command = [sys.executable, "-P", "-m", "unshade", *arguments, "--workers", "1"]
-    return psutil.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
+    # A shell's background job, as the tests may be, passes on an ignored Ctrl-C.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
 
 
 def wait_for_samples(root, count):
