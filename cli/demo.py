@@ -13,5 +13,5 @@ def main(arguments: list[str]) -> None:
 
     made = demo(**values)
     for method, scores in made.scores.items():
-        print(method, *(f"{metric} {value:.2f}" for metric, value in scores.items()), sep=": ")
+        print(f"{method}:", ", ".join(f"{metric} {value:.2f}" for metric, value in scores.items()))
     print(f"contact sheet: {made.sheet}\nBlender file: {made.blend}")

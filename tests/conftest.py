@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from unshade.core.sample import Sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+collect_ignore = [] if find_spec("torch") else ["methods/training", "methods/stereo/stereo_net"]
 
 
 @pytest.fixture(scope="session")

@@ -119,7 +119,7 @@ def _outdoor(folder: Path) -> tuple[dict[str, Array], Sample, dict[str, float]]:
     row = {
         f"photo 1 of 4, at {first}": display_codes(day.layers["images"][0]),
         "sun-sky: sky basis": preview("sky_basis", result.layers["sky_basis"], truth.mask),
-        f"sun-sky: relit to {wanted}": display_codes(result.layers["relit"]),
+        f"relit to {wanted}, depth given": display_codes(result.layers["relit"]),
         f"true picture at {wanted}": display_codes(day.layers["images"][1]),
     }
     scores = outdoor.score(result, day)
