@@ -125,7 +125,7 @@ def fit_casters(result: Sample, normals: Array) -> Sample:
 
     scale = float(np.median(casters.depth[is_surface]))
     thickness = max((np.minimum(carved, scale * share) for share in _THICKNESSES), key=gain)
-    layer = casters.spread(thickness * is_surface)[..., None]
+    layer = casters.spread(thickness * is_surface)[..., None].astype(np.float32)
     return replace(result.with_layers(thickness=layer), camera=casters.camera)
 
 

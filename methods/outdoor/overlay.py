@@ -18,7 +18,7 @@ def find_overlay(brightness: Array) -> Array:
     found, band = np.zeros((height, width), bool), int(height * _BAND)
     letter = max(5, height // 60) | 1
     for rows in (np.s_[:band], np.s_[height - band :]) if band > letter else ():
-        values = np.sqrt(brightness[:, rows].clip(0, 1))
+        values = np.sqrt(brightness[:, rows].clip(0))
         # The digits change, so strokes are looked for nearby rather than in the same pixels.
         strokes = ndimage.white_tophat(values, (1, letter, letter)) > _CONTRAST
         strokes &= (values > _WHITE) & (ndimage.white_tophat(values, (1, 1, letter)) > _CONTRAST)

@@ -9,7 +9,7 @@ _WORKING_PX = 400
 _EDGE = 0.035
 """A step in log value that ends the sky, if nearly all photos have it. Clouds move on."""
 _BLUER, _DARKEST = 0.15, 0.3
-_SAME_COLOUR = 0.15
+_LEAST_ALLOWED, _SAME_COLOUR = 0.04, 0.15
 _WIDEST_RIM_PX, _PURE = 3, 0.9
 
 
@@ -20,8 +20,11 @@ def find_sky(photos: Array) -> Array:
     floor = 0.02 * photos[..., ::step, ::step].mean(axis=(1, 2, 3), keepdims=True)
     logs = np.log(photos[..., ::step, ::step].clip(0) + floor)
     core = _open_sky(logs)
-    # Near the horizon the sky changes too quickly to pass for smooth, so follow it down.
-    is_like_above = _usual_difference(np.diff(logs, axis=2)) < _SAME_COLOUR / 1.5
+    steps = _usual_difference(np.diff(logs, axis=2, prepend=logs[:, :, :1]))
+    # Sky differs from the sky beside it by little more than that does from the sky above.
+    allowed = (_LEAST_ALLOWED + 3 * ndimage.median_filter(steps, (1, 5))).clip(0, _SAME_COLOUR)
+    # Near the horizon it changes too quickly to pass for smooth, so follow it down.
+    is_like_above = steps[1:] < allowed[:-1] / 1.5
     for _ in range(len(core) // 40):
         core[1:] |= core[:-1] & is_like_above
     if not core.any():
@@ -34,9 +37,9 @@ def find_sky(photos: Array) -> Array:
     up = np.ix_(np.arange(height) // step, np.arange(width) // step)
     sky = ndimage.binary_erosion(core, border_value=1)[up]
     rows, columns = np.nonzero(is_near[up] & ~sky)
-    expected = logs[..., *nearest[:, rows // step, columns // step]]
-    misses = np.log(photos[..., rows, columns].clip(0) + floor[..., 0]) - expected
-    sky[rows, columns] = _usual_difference(misses) < _SAME_COLOUR
+    source = tuple(nearest[:, rows // step, columns // step])
+    misses = np.log(photos[..., rows, columns].clip(0) + floor[..., 0]) - logs[..., *source]
+    sky[rows, columns] = _usual_difference(misses) < allowed[source]
     return sky
 
 
@@ -44,13 +47,11 @@ def with_soft_rim(sky: Array, photos: Array) -> Array:
     """The sky with the pixels that a lens blurs it into, which would else light up as a fringe."""
     for _ in range(_WIDEST_RIM_PX):
         rows, columns = np.nonzero(sky[:-5] & sky[2:-3] & ~sky[3:-2] & ~sky[5:])
-        clear, rim, inner = (
-            photos[..., rows + down, columns].mean(axis=(0, 1)) for down in (0, 3, 5)
+        rim, inner = (
+            np.abs(photos[..., rows + down, columns] - photos[..., rows, columns]).sum(axis=(0, 1))
+            for down in (3, 5)
         )
-        if (
-            not len(rows)
-            or np.median(np.abs(rim - clear) / (np.abs(inner - clear) + 1e-12)) > _PURE
-        ):
+        if not len(rows) or np.median(rim / (inner + 1e-12)) > _PURE:
             break
         sky = ndimage.maximum_filter(sky, 3)
     return sky

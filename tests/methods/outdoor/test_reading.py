@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 import unshade
 from unshade import UnshadeError, UnshadeWarning
+from unshade.core.exr import write_exr
 from unshade.core.preview import display_codes
 from unshade.methods.outdoor.family import DaySettings
 from unshade.methods.outdoor.reading import read_day
@@ -143,6 +144,16 @@ def test_masks_either_way_round_and_strokes_are_read(tmp_path, street):
         assert np.array_equal(layers["sky_mask"][..., 0] == 0, street.land)
     assert layers["strokes"][1, 30, :3, 0].tolist() == [0, 1, 2]
     assert (layers["strokes"] != 255).sum() == 3
+
+
+def test_a_depth_needs_its_field_of_view_and_loses_blenders_background(tmp_path, street):
+    photos, path = save_photos(tmp_path / "photos", street, "+10:00"), tmp_path / "z.exr"
+    write_exr(path, {"Y": np.where(street.land, 20, 1e10).astype(np.float32)})
+    with pytest.raises(UnshadeError, match="--fov"):
+        read_day(photos, DaySettings(depth=path))
+    sample = read_day(photos, DaySettings(depth=path, fov=90))
+    assert np.array_equal(sample.layers["depth"][..., 0], 20 * street.land)
+    assert sample.camera.focal_px == pytest.approx((30, 30))
 
 
 def test_the_command_relights_and_its_folder_can_be_relit_again(tmp_path, street, command):

@@ -147,3 +147,11 @@ def test_a_depth_casts_new_shadows_even_with_no_known_pose(uniform_set):
     assert angle_deg(*axes).max() < 4
     flat = Sample({k: v for k, v in result.layers.items() if k != "depth"}, record=result.record)
     assert score(result, truth)["ground_psnr_db"] > score(flat, truth)["ground_psnr_db"] + 1
+
+
+def test_a_rendered_sample_is_an_input_with_its_depth(uniform_set, tmp_path, command):
+    source, flags = uniform_set / "samples" / "000000.exr", ("--most-photos", 4, "--sun", "200,35")
+    code, _, errors = command("run", "outdoor", source, *flags, "--out", tmp_path)
+    assert code == 0, errors
+    day = unshade.open_day(tmp_path)
+    assert day.shadows == "cast" and len(day.times) == 4

@@ -33,11 +33,12 @@ def town():
 def yard(tmp_path_factory):
     """A user's file: a floating slab over a lawn, with lights of its own and a script."""
     bpy = pytest.importorskip("bpy")
+    from unshade.core.blender.versions import node_tree
+
     path = tmp_path_factory.mktemp("yard") / "yard.blend"
     bpy.ops.wm.read_factory_settings(use_empty=True)
     paint = bpy.data.materials.new("paint")
-    paint.use_nodes = True
-    inputs = paint.node_tree.nodes["Principled BSDF"].inputs
+    inputs = node_tree(paint).nodes["Principled BSDF"].inputs
     inputs["Base Color"].default_value = (0.2, 0.4, 0.1, 1)
     inputs["Specular IOR Level"].default_value, inputs["Emission Strength"].default_value = 0, 5
     for size, height in ((100, 0), (2, 3)):
