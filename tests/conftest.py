@@ -14,7 +14,8 @@ from unshade.core.sample import Sample
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
-collect_ignore = [] if find_spec("torch") else ["methods/training", "methods/stereo/stereo_net"]
+if not find_spec("torch"):
+    collect_ignore = ["methods/training", "methods/stereo/stereo_net", "workflows/test_training.py"]
 
 
 @pytest.fixture(scope="session")
