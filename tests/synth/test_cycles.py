@@ -17,6 +17,9 @@ bpy = pytest.importorskip("bpy")
 from unshade.core.blender.versions import node_tree  # noqa: E402
 from unshade.synth import cycles  # noqa: E402
 
+NORMAL_STEP = 4e-5
+"""Cycles 5.2 keeps a vertex normal in two 16-bit numbers."""
+
 
 @pytest.fixture(autouse=True)
 def empty_scene():
@@ -55,7 +58,7 @@ def test_every_edge_pixel_belongs_to_one_surface():
     ball = (depth > 1.69) & (depth < 2.1)
     assert walls.any() and ball.any() and not mask.all()
     assert np.array_equal(walls | ball, mask)
-    assert np.allclose(normal[walls], (0, 0, 1), atol=1e-5)
+    assert np.allclose(normal[walls], (0, 0, 1), atol=NORMAL_STEP)
     assert np.allclose(np.linalg.norm(normal, axis=2), mask, atol=1e-5)
 
 
@@ -99,11 +102,14 @@ def test_the_display_transform_stays_out_of_the_data(view_transform):
     add_wall(2, lean=0.2).data.materials.append(material)
     cycles.add_camera(Camera.from_fov(40, 30, 40))
     scene = bpy.context.scene
+    scene.view_settings.view_transform = "Standard"
+    _, plain = cycles.render_geometry()
     scene.view_settings.view_transform, scene.view_settings.exposure = view_transform, 2
     scene.render.dither_intensity = 2
     _, layers = cycles.render_geometry()
     assert np.allclose(layers["albedo"], 0.18, atol=1e-6)
-    assert np.allclose(layers["normal"], unit(np.array([0, -0.2, 1])), atol=1e-6)
+    assert np.allclose(layers["normal"], unit(np.array([0, -0.2, 1])), atol=NORMAL_STEP)
+    assert np.array_equal(layers["normal"], plain["normal"])
 
 
 @pytest.mark.parametrize("size", [(64, 48), (48, 64), (63, 47)])
