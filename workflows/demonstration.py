@@ -40,7 +40,7 @@ _STEREO_SCENE = {
 }
 _OUTDOOR_SCENE = {
     "seed": 1,
-    "size": (192, 160),
+    "size": (168, 126),
     "samples": 4,
     "day": {"location": (45, 9), "date": "2025-05-10", "step_minutes": 100, "lowest_sun_deg": 15},
     "camera": {"heading_deg": 20, "height_m": 18, "horizon": 0.2},
