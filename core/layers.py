@@ -89,3 +89,8 @@ LAYERS = {
     "clearcoat": Layer("Disney clear coat", "fraction"),
     "clearcoat_gloss": Layer("Disney clear-coat gloss", "fraction"),
 }
+
+
+def file_stems(name: str, count: int) -> list[str]:
+    """What the ``count`` images of a per-light layer are called, when each has a file."""
+    return [f"{name}_{index:03d}" for index in range(count)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Array
 from .camera import Camera
-from .layers import LAYERS
+from .layers import LAYERS, file_stems
 from .lights import Lights
 from .settings import to_plain
 
@@ -53,6 +53,13 @@ class Sample:
         if "mask" not in self.layers:
             return np.ones(self.shape, bool)
         return self.layers["mask"][..., 0] > 0.5
+
+    def pictures(self, name: str) -> dict[str, Array]:
+        """A layer's (H, W, C) images by file stem: one, or one for each light."""
+        layer = self.layers[name]
+        if LAYERS[name].per_light:
+            return dict(zip(file_stems(name, len(layer)), layer, strict=True))
+        return {name: layer}
 
     def with_layers(self, **layers: Any) -> Self:
         return replace(self, layers={**self.layers, **layers})

@@ -12,6 +12,7 @@ from ..core.errors import UnshadeError
 from ..core.exr import layer_channels, write_exr
 from ..core.files import refuse_existing, staged_folder
 from ..core.images import write_image
+from ..core.layers import file_stems
 from ..core.light_files import read_lights
 from ..core.lights import Lights
 from ..core.progress import track
@@ -45,7 +46,7 @@ def relight(
         lights = read_lights(lights)
     assert isinstance(lights, Lights)
     lights = replace(lights, intensities=lights.intensities * np.array(chosen.colour, np.float32))
-    stems = [f"relit_{index:03d}" for index in range(len(lights))]
+    stems = file_stems("relit", len(lights))
     if out is not None:
         refuse_existing([Path(out, f"{stem}.exr") for stem in stems], overwrite)
     if not isinstance(source, Sample):

@@ -17,7 +17,7 @@ from ..core.errors import UnshadeError, UnshadeWarning
 from ..core.exr import layer_channels, read_exr, write_exr
 from ..core.files import read_json, refuse_existing, staged_folder, write_json
 from ..core.images import write_image
-from ..core.layers import LAYERS
+from ..core.layers import LAYERS, file_stems
 from ..core.preview import preview
 from ..core.progress import track
 from ..core.sample import Sample
@@ -89,7 +89,10 @@ def recorded(
         "method": method,
         "version": __version__,
         "settings": {k: v for group in all_settings for k, v in to_plain(group).items()},
-        "layers": {name: LAYERS[name].describe() for name in result.layers},
+        "layers": {
+            name: {**LAYERS[name].describe(), "images": len(result.pictures(name))}
+            for name in result.layers
+        },
         "warnings": cautions,
     }
     return replace(result, record={**result.record, **record, **more})
@@ -103,8 +106,9 @@ def read_result(folder: Path, names: Sequence[str]) -> Sample:
     try:
         for name in filter(description["layers"].__contains__, names):
             if LAYERS[name].per_light:
-                paths = sorted(folder.glob(f"{name}_[0-9][0-9][0-9].exr"))
-                layers[name] = np.stack([_read_layer(path) for path in paths])
+                # Not every file that matches: an earlier run here may have had more lights.
+                stems = file_stems(name, description["layers"][name]["images"])
+                layers[name] = np.stack([_read_layer(folder / f"{stem}.exr") for stem in stems])
             else:
                 layers[name] = _read_layer(folder / f"{name}.exr")
         return Sample.from_description(layers, description)
@@ -134,11 +138,8 @@ def collected_warnings() -> Iterator[list[str]]:
 
 def write_result(result: Sample, folder: Path) -> None:
     mask = result.mask
-    for name, layer in track(result.layers.items(), "Writing"):
-        images = {name: layer}
-        if LAYERS[name].per_light:
-            images = {f"{name}_{index:03d}": image for index, image in enumerate(layer)}
-        for stem, image in images.items():
+    for name in track(result.layers, "Writing"):
+        for stem, image in result.pictures(name).items():
             write_exr(folder / f"{stem}.exr", layer_channels(image))
             picture = preview(name, image, mask)
             write_image(folder / f"{stem}.png", picture, "srgb" if LAYERS[name].is_colour else None)

@@ -18,11 +18,8 @@ def write_maps(result: Sample, folder: Path) -> Maps:
     """Write every layer into ``folder``, for the functions of ``core.blender.textures``."""
     height, width = result.shape
     maps, mask = Maps(folder, {}, width, height), result.mask
-    for name, layer in track(result.layers.items(), "Making textures"):
-        images = {name: layer}
-        if LAYERS[name].per_light:
-            images = {f"{name}_{index:03d}": image for index, image in enumerate(layer)}
-        for stem, image in images.items():
+    for name in track(result.layers, "Making textures"):
+        for stem, image in result.pictures(name).items():
             write_exr(maps.path(stem), layer_channels(_texels(name, image, mask)))
             maps.layers[stem] = name
     return maps

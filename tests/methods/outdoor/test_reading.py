@@ -160,6 +160,8 @@ def test_the_command_relights_and_its_folder_can_be_relit_again(tmp_path, street
     photos, times, out = save_photos(tmp_path / "in", street), tmp_path / "t.csv", tmp_path / "out"
     times.write_text("".join(f"{name}.jpg,{street.time(h)}\n" for name, h in HOURS.items()))
     flags = ("--times", times, "--location", "-33.9,151.2", "--time-lapse", 5, "--out", out)
+    out.mkdir()
+    (out / "remainder_009.exr").write_text("left by a run with more photos")
     code, _, errors = command("run", "sun-sky", photos, "--at", street.time(0), *flags)
     assert code == 0, errors
     shown, wanted = np.asarray(Image.open(out / "relit.png")), 2 * street.picture(0, False)
