@@ -8,7 +8,7 @@ _MOST_LINES = 50
 
 def main(arguments: list[str]) -> None:
     parser = Parser("check", "Prove a data set complete, finite and consistent.")
-    parser.add_argument("dataset", metavar="DATASET", help="A folder made by unshade synth")
+    parser.add_argument("dataset", metavar="DATASET", help="Ours, or a known public layout")
     parser.add_argument("--sheet", metavar="FILE", help="Draw the contact sheet here instead")
     parser.add_overwrite()
     values = parser.values(arguments)

@@ -21,6 +21,7 @@ from unshade.methods.outdoor.webcam import Webcam
 SETS = {
     "uniform": {"count": 12, "seed": 101, "size": (192, 128)},
     "webcam": {"count": 8, "seed": 102, "size": (480, 320), "samples": 4},
+    "webcam-small": {"count": 8, "seed": 102, "size": (240, 160), "samples": 4},
 }
 TRIALS = (
     ("uniform", {}),
@@ -29,6 +30,7 @@ TRIALS = (
     ("uniform", {"margin": 1}),
     ("uniform", {"known_depth": True}),
     ("webcam", {"webcam": True}),
+    ("webcam-small", {"webcam": True}),
 )
 SIZES = ((480, 320), (1224, 816), (2448, 1632))
 
@@ -90,7 +92,8 @@ def main():
     parser.add_argument("--only", choices=("accuracy", "speed"))
     arguments = parser.parse_args()
     for name, recipe in SETS.items():
-        unshade.synthesize("outdoor", arguments.folder / name, name, **recipe)
+        preset = name.removesuffix("-small")
+        unshade.synthesize("outdoor", arguments.folder / name, preset, **recipe)
     for measure in (accuracy, speed):
         if arguments.only in (None, measure.__name__):
             measure(arguments.folder)

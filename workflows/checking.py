@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.dataset import MANIFEST, RenderedDataset, sample_name
+from ..core.dataset import RenderedDataset, sample_name
 from ..core.errors import UnshadeError, explain
 from ..core.files import refuse_existing
 from ..core.layers import LAYERS
+from ..core.layouts import open_dataset
 from ..core.preview import preview, write_contact_sheet
 from ..core.progress import track
 from ..core.sample import Sample
@@ -35,23 +36,25 @@ def check(
     *,
     overwrite: bool = False,
 ) -> Check:
-    """Read every sample of one of our sets, test it, and draw a contact sheet.
+    """Read every sample of a data set, test it, and draw a contact sheet.
 
-    The sheet goes to ``sheet``, or else replaces the set's own ``contact-sheet.png``.
+    The sheet goes to ``sheet``. Without that, one of our own sets has its ``contact-sheet.png``
+    redrawn, and a public layout is left alone.
     """
-    root = Path(dataset)
-    if not (root / MANIFEST).is_file():
-        raise UnshadeError(f"{root} is not one of our data sets: it has no {MANIFEST}")
-    if sheet is not None:
-        refuse_existing([Path(sheet)], overwrite)
-    samples = RenderedDataset(root)
-    count, agree = samples.manifest["count"], find_kind(samples.family).step("check")
-    problems = []
-    if missing := sorted(set(range(count)) - set(map(int, samples.names))):
-        problems.append(
-            f"{len(missing)} of {count} samples are missing, from {sample_name(missing[0])}: "
-            "run the same synth command again"
-        )
+    samples = open_dataset(dataset)
+    path = None if sheet is None else Path(sheet)
+    refuse_existing([path] if path else [], overwrite)
+    count, layers, problems = len(samples), [], []
+    if isinstance(samples, RenderedDataset):
+        count, layers = samples.manifest["count"], samples.manifest["layers"]
+        if missing := sorted(set(range(count)) - set(map(int, samples.names))):
+            problems.append(
+                f"{len(missing)} of {count} samples are missing, from {sample_name(missing[0])}: "
+                "run the same synth command again"
+            )
+        if path is None and os.access(samples.root, os.W_OK):
+            path = samples.root / SHEET
+    agree = find_kind(samples.family).step("check")
     shown = set(samples.names[:: len(samples) // _SHEET_ROWS + 1])
     rows = []
     for name in track(samples.names, "Checking"):
@@ -60,13 +63,12 @@ def check(
         except (UnshadeError, OSError) as error:
             problems.append(f"sample {name}: {explain(error)}")
             continue
-        found = _layer_problems(sample, samples.manifest["layers"])
+        found = _layer_problems(sample, layers)
         if not found and name in shown:
             rows.append(_sheet_row(name, sample))
         problems += [f"sample {name}: {problem}" for problem in found or agree(sample)]
 
-    path = Path(sheet or root / SHEET)
-    if rows and (sheet or os.access(root, os.W_OK)):
+    if rows and path:
         write_contact_sheet(path, rows)
         return Check(count, problems, path)
     return Check(count, problems, None)

@@ -41,7 +41,7 @@ def evaluate(
         raise UnshadeError(f"{dataset} has no finished samples{f' in {split}' if split else ''}")
     for entry in entries:
         if entry.family.name != samples.family:
-            raise UnshadeError(f"{entry.name} cannot be scored on a {samples.family} data set")
+            raise UnshadeError(f"{entry.name} cannot be scored on {samples.family} data")
     classes = [entries[0].family.trial_settings, *(entry.settings for entry in entries)]
     trial_settings, *method_settings = fill_each(classes, settings)
     if json is not None:

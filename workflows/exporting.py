@@ -23,6 +23,8 @@ def export(
     if layout.lower() not in WRITERS:
         raise UnshadeError(f"there is no layout {layout!r}{suggest(layout, list(WRITERS))}")
     samples = open_dataset(dataset, split)
+    if samples.family != "stereo":
+        raise UnshadeError(f"these layouts hold stereo sets, and {dataset} is {samples.family}")
     if not samples:
         raise UnshadeError(f"{dataset} has no finished samples to export")
     # An export can take hours, so do not wait for a clash of names to refuse.

@@ -18,24 +18,28 @@ _MIRRORS = {
 
 
 def check(sample: Sample) -> list[str]:
-    if sample.camera is None or sample.lights is None:
-        return ["its record has no camera or no lights"]
-    if len(sample.lights) != len(sample.layers["images"]):
+    """A public layout has no depth, so only its lights are held against its normals."""
+    if sample.lights is None or len(sample.lights) != len(sample.layers["images"]):
         return ["it does not have one light for each image"]
-    if sample.shape != (sample.camera.height, sample.camera.width):
-        return ["its camera is not the size of its layers"]
+    if "normal" not in sample.layers:
+        return ["it has no true normals"]
     if not sample.mask.any():
         return ["its mask is empty"]
-    normals, depth = sample.layers["normal"], sample.layers["depth"]
+    normals, points = sample.layers["normal"], np.zeros((*sample.shape, 3), np.float32)
     for name, vectors in (("normals", normals[sample.mask]), ("lights", sample.lights.directions)):
         if not np.allclose(dot(vectors, vectors), 1, atol=2e-3):
             return [f"its {name} are not unit vectors"]
-    if ((depth[..., 0] > 0) != sample.mask).any():
-        return ["its depth and its mask cover different pixels"]
-    if sample.mask.sum() < _FEWEST_PIXELS:
-        return []
-    points = sample.camera.points(depth)
-    return _depth_problems(points, normals, sample.mask) or _shading_problems(sample, points)
+    problems = []
+    if (depth := sample.layers.get("depth")) is not None:
+        if sample.camera is None or sample.shape != (sample.camera.height, sample.camera.width):
+            return ["it has no camera of its layers' size"]
+        if ((depth[..., 0] > 0) != sample.mask).any():
+            return ["its depth and its mask cover different pixels"]
+        points = sample.camera.points(depth)
+        problems = _depth_problems(points, normals, sample.mask)
+    return (
+        [] if sample.mask.sum() < _FEWEST_PIXELS else problems or _shading_problems(sample, points)
+    )
 
 
 def _depth_problems(points: Array, normals: Array, mask: Array) -> list[str]:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from unshade import UnshadeError, UnshadeWarning, evaluate, export, open_dataset, synthesize
+from unshade import UnshadeError, UnshadeWarning, check, evaluate, export, open_dataset, synthesize
 from unshade.core.arrays import angle_deg
 from unshade.core.images import read_photo
+from unshade.workflows.checking import Check
 
 pytest.importorskip("torch")
 
@@ -38,6 +39,10 @@ def test_diligent_scores_as_the_set_does(source, tmp_path):
     assert np.allclose(
         np.array(text.split("\n"), float), sample.layers["normal"].ravel(), atol=1e-6
     )
+    assert check(tmp_path) == Check(3, [], None)
+    lights = tmp_path / "000000PNG" / "light_directions.txt"
+    np.savetxt(lights, np.loadtxt(lights) * [1, -1, 1])
+    assert "y is flipped" in check(tmp_path).problems[0]
     with pytest.raises(UnshadeError, match="not empty"):
         export(source, "diligent", tmp_path)
 
