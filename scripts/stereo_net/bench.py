@@ -99,7 +99,7 @@ def command(*arguments: object) -> tuple[float, float, float]:
 
 
 def diligent_speed(work: Path) -> None:
-    """Best of three: the method, the Python call with reading and writing, and the command."""
+    """Best of three: the method, the Python call with reading and height, and the command."""
     root = Path(os.environ["UNSHADE_DATA"], "diligent")
     reports = [unshade.evaluate("stereo-net", root)["methods"]["stereo-net"] for _ in range(3)]
     for rows in zip(*(report["samples"] for report in reports), strict=True):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,7 +14,7 @@ from ..resampling import scattered_pixels
 from .light_net import SAMPLED_PIXELS, LightNet, tabulate
 from .planes import aligned, facing
 from .reading import observe
-from .silhouette import rim_closeness
+from .silhouette import coarse_rim
 from .workers import workers
 
 _DRAWS = 8
@@ -35,9 +34,9 @@ def _lit_pixels(sample: Sample) -> tuple[Tensor, Tensor, Tensor]:
         raise UnshadeError("too few pixels are lit to find the lights from: give --lights")
     lit = lit[torch.randperm(len(lit), generator=torch.Generator().manual_seed(0))]
     lit = lit[torch.arange(_DRAWS * SAMPLED_PIXELS) % len(lit)]
-    stride = max(1, int(np.count_nonzero(mask) ** 0.5 / 200))
-    rim = rim_closeness(torch.from_numpy(mask[::stride, ::stride].copy()))
-    return value[..., lit], clipped[:, lit], rim[rows // stride, columns // stride][lit]
+    closeness, stride = coarse_rim(mask)
+    rim = torch.from_numpy(closeness[rows // stride, columns // stride])
+    return value[..., lit], clipped[:, lit], rim[lit]
 
 
 def _check_variety(value: Tensor) -> None:

@@ -13,7 +13,7 @@ from torch import Tensor
 from ....core.arrays import Array
 from ..resampling import scattered_pixels
 from .inference import PixelStage
-from .silhouette import rim_closeness
+from .silhouette import coarse_rim
 from .workers import workers
 
 _STENCILS = 2500
@@ -63,12 +63,10 @@ def _stencils(mask: Array) -> tuple[Array, Array]:
 
 def _rim_outflow(stage: PixelStage, mask: Array) -> Array:
     """(2, 2): the mean product of the normal and the outward direction along the outline."""
-    stride = max(1, int(np.count_nonzero(mask) ** 0.5 / 200))
+    closeness, stride = coarse_rim(mask)
     small = mask[::stride, ::stride]
-    if small.all() or not small.any() or min(small.shape) < 2:
-        return np.zeros((2, 2))
-    closeness = rim_closeness(torch.from_numpy(small.copy())).numpy()
-    if not (rim := small & (closeness > 0.15)).any():
+    rim = small & (closeness > 0.15)
+    if not rim.any() or min(small.shape) < 2:
         return np.zeros((2, 2))
     rows, columns = scattered_pixels(rim, _RIM_PIXELS)
     down, right = (slope[rows, columns] for slope in np.gradient(closeness))
