@@ -50,6 +50,11 @@ class Budget:
     steps: int | None = None
 
     @property
+    def validations(self) -> int:
+        """A short run validates less often, so that most of its time goes to training."""
+        return min(_VALIDATIONS, 1 + (self.steps // 200 if self.steps else int(self.seconds / 30)))
+
+    @property
     def validation_scenes(self) -> int:
         """A short run can afford only a small validation set."""
         return max(2, min(96, self.steps // 40 if self.steps else int(self.seconds / 10)))
@@ -123,8 +128,7 @@ class Trainer:
                             f"loss/{name}", totals.pop(name) / _LOG_STEPS, standing.steps
                         )
 
-                # A short run validates less often, so that most of its time goes to training.
-                rounds = min(_VALIDATIONS, 1 + int(standing.seconds / budget.spent(standing) / 30))
+                rounds = budget.validations
                 due = int(min(1, budget.spent(standing)) * rounds) > int(spent * rounds)
                 if due:
                     for name, score in self._validate().items():

@@ -7,18 +7,19 @@ from torch import Tensor
 
 from ....core.arrays import Array
 from ....core.colour import grey
-from ....core.errors import UnshadeError
+from ....core.errors import UnshadeError, warn
 from ....core.lights import Lights
 from ....core.sample import Sample
 from ..resampling import scattered_pixels
 from .light_net import SAMPLED_PIXELS, LightNet, tabulate
-from .planes import aligned, facing
+from .planes import aligned, dot, facing
 from .reading import observe
 from .silhouette import coarse_rim
 from .workers import workers
 
 _DRAWS = 8
 _LEAST_PIXELS = 16
+_MOST_DISAGREEMENT_DEG = 3.0
 # The second and third patterns of shading, against the first, below which only noise is left.
 _LEAST_VARIETY = 1e-3
 
@@ -70,6 +71,12 @@ def unoriented_lights(net: LightNet, sample: Sample) -> Lights:
     consensus = towards[:, :1]
     for _ in range(2):
         consensus = aligned(towards, consensus.expand_as(towards)).quantile(0.5, 1, keepdim=True)
+    agreement = dot(aligned(towards, consensus.expand_as(towards)), facing(consensus))
+    if agreement.clamp(-1, 1).acos().mean().rad2deg() > _MOST_DISAGREEMENT_DEG:
+        warn(
+            "different parts of the picture disagree about the lights, so the normals may be well "
+            "off: give --lights, --ring or --mirror-ball"
+        )
     intensities = (tint.mean(1) * power).T.numpy()
     return Lights.distant(consensus[:, 0].T.numpy(), intensities / grey(intensities).mean())
 

@@ -156,6 +156,17 @@ def test_unknown_lights_on_flat_paving_with_no_mask(rig):
     assert np.allclose(inverted.lights.directions, found.lights.directions * (-1, -1, 1))
 
 
+def test_lights_that_flat_polished_metal_cannot_show_bring_a_warning(rig):
+    noise = waves(Random(0), 12, 16)
+    terrain = Terrain(lambda p: 0.3 * noise(p), (40, 56), torch.device("cpu"))
+    ones = torch.ones(len(terrain.normal))
+    material = Disney(0.8 * ones[:, None].expand(-1, 3), metallic=ones, roughness=0.12 * ones)
+    photos = render(Random(0), terrain, material, torch.tensor(rig(12, 80)).float()).to_sample()
+    with pytest.warns(unshade.UnshadeWarning) as caught:
+        solve(replace(photos, lights=None))
+    assert any("disagree about the lights" in str(warning.message) for warning in caught)
+
+
 def test_captures_that_cannot_work_are_refused(ball):
     truth = ball(6)
     images = truth.layers["images"]
