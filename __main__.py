@@ -1,6 +1,6 @@
 """``python -m unshade``"""
 
-from .cli.main import main
+from .cli.main import launch
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(launch())

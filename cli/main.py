@@ -1,6 +1,8 @@
 """The entry point: picks a command, and turns failures into one line."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -25,6 +27,13 @@ COMMANDS = {
     "eval": "score methods against a data set's truth",
     "train": "train a learned method",
 }
+
+
+def launch() -> int:
+    """``main`` for a process of its own, where sweeping torch's objects would cost 0.4 s."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(arguments: list[str] | None = None) -> int:
