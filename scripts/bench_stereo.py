@@ -94,7 +94,7 @@ def near_light(scratch):
 def response(scratch):
     lights = {"count": 12, "cap_deg": (30, 70)}
     unshade.synthesize(
-        "stereo", scratch, count=40, seed=1, shape={"kind": "sculpture"}, lights=lights
+        "stereo", scratch, count=40, seed=2, shape={"kind": "sculpture"}, lights=lights
     )
     verdicts = defaultdict(list)
     for sample in unshade.open_dataset(scratch):

@@ -26,6 +26,8 @@ _UNEVEN = 0.4
 # A plain patch fits any curve to within rounding, so small leads there count for little.
 _PATCH_DOUBT = 0.01
 _MARGIN, _MARGIN_WITHOUT_LIGHTS = 0.9, 0.82
+# Past this misfit the surface is not matte, and metal can favour the wrong curve by 40%.
+_SHINY_MISFIT, _SHINY_MARGIN = 0.04, 0.58
 
 
 def with_fitting_response(sample: Sample, ambient: Photo | None, has_flat_field: bool) -> Sample:
@@ -41,6 +43,8 @@ def with_fitting_response(sample: Sample, ambient: Photo | None, has_flat_field:
     def favours_other(misfits: dict[Response, float]) -> bool:
         # Gloss and shadows favour the flatter curve, so the less matte, the wider the lead needed.
         margin = min(_MARGIN if lights else _MARGIN_WITHOUT_LIGHTS, 1.05 - 5 * misfits[other])
+        if misfits[other] > _SHINY_MISFIT:
+            margin = min(margin, _SHINY_MARGIN)
         return misfits[other] < margin * misfits[usual]
 
     if has_flat_field:
