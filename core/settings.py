@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -32,6 +32,9 @@ def setting(
     """A dataclass field with its help text and inclusive range. Panels fold advanced ones away."""
     metadata = {"help": help, "low": low, "high": high, "advanced": advanced}
     return dataclasses.field(default=default, metadata=metadata)
+
+
+advanced = partial(setting, advanced=True)
 
 
 @dataclass(frozen=True)

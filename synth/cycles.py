@@ -12,6 +12,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array, unit
+from ..core.blender.meshes import new_mesh
 from ..core.blender.versions import pass_name, stored_cycles_settings, write_multilayer_exr
 from ..core.camera import Camera
 from ..core.errors import UnshadeError
@@ -101,14 +102,7 @@ def add_object(name: str, data: Any) -> Any:
 
 
 def add_mesh(mesh: Mesh) -> Any:
-    data = bpy.data.meshes.new("shape")
-    data.vertices.add(len(mesh.vertices))
-    data.vertices.foreach_set("co", mesh.vertices.astype(np.float32).ravel())
-    data.loops.add(mesh.faces.size)
-    data.loops.foreach_set("vertex_index", mesh.faces.astype(np.int32).ravel())
-    data.polygons.add(len(mesh.faces))
-    data.polygons.foreach_set("loop_start", np.arange(0, mesh.faces.size, 3, dtype=np.int32))
-    data.update()
+    data = new_mesh("shape", mesh.vertices, mesh.faces)
     data.shade_smooth()
     normals = data.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT")
     normals.data.foreach_set("vector", mesh.normals.astype(np.float32).ravel())

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..maps import Maps
 from .images import packed_images
+from .meshes import new_mesh
 from .versions import node_tree
 
 PLANE_SIZE = 2.0
@@ -106,14 +107,7 @@ def _grid(name: str, size: np.ndarray, cells: np.ndarray) -> bpy.types.Mesh:
     uv = np.stack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows)), -1)
     uv = uv.reshape(-1, 2).astype(np.float32)
     first = np.arange(len(uv), dtype=np.int32).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    corners = (first + np.array([0, 1, columns + 1, columns], np.int32)).ravel()
-    mesh = bpy.data.meshes.new(name)
-    mesh.vertices.add(len(uv))
-    mesh.vertices.foreach_set("co", np.pad((uv - 0.5) * size, [(0, 0), (0, 1)]).astype("f").ravel())
-    mesh.loops.add(len(corners))
-    mesh.loops.foreach_set("vertex_index", corners)
-    mesh.polygons.add(len(first))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, len(corners), 4, dtype=np.int32))
+    corners = first + np.array([0, 1, columns + 1, columns])
+    mesh = new_mesh(name, np.pad((uv - 0.5) * size, [(0, 0), (0, 1)]), corners)
     mesh.uv_layers.new().uv.foreach_set("vector", uv[corners].ravel())
-    mesh.update(calc_edges=True)
     return mesh

@@ -1,19 +1,16 @@
 """The outdoor family's catalogue entries and settings."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from ...core.colour import ColourSpace
-from ...core.settings import setting
+from ...core.settings import advanced, setting
 from ..entry import Family, Method
 
 Shadows = Literal["auto", "carried", "cast", "none"]
 LOWEST_SUN_DEG = 2
 """Photos with a lower sun are left out."""
-
-advanced = partial(setting, advanced=True)
 
 
 @dataclass(frozen=True)

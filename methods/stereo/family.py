@@ -1,19 +1,16 @@
 """The stereo family's catalogue entry, and the settings that all its methods share."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from ...core.colour import ColourSpace
-from ...core.settings import setting
+from ...core.settings import advanced, setting
 from ..entry import Family
 
 Integrator = Literal["horn-brooks", "bilateral", "frankot-chellappa"]
 Flattening = Literal["none", "tilt", "bowl", "waves"]
 Green = Literal["opengl", "directx"]
-
-advanced = partial(setting, advanced=True)
 
 
 @dataclass(frozen=True)

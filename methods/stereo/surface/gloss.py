@@ -5,11 +5,9 @@ import math
 import numpy as np
 import torch
 
-from ....core.arrays import Array
+from ....core.arrays import Array, chunks
 from ....core.brdf import Disney, shade_disney
 from ....core.sample import Sample
-
-_CHUNK_PIXELS = 100_000
 
 
 def reflectance(result: Sample, directions: Array) -> Array:
@@ -22,8 +20,7 @@ def reflectance(result: Sample, directions: Array) -> Array:
     names = [name for name in Disney._fields if name in maps]
     flat = {k: maps[k].reshape(-1, maps[k].shape[-1]) for k in ("albedo", "normal", "view", *names)}
     found = np.empty_like(flat["albedo"])
-    for start in range(0, len(found), _CHUNK_PIXELS):
-        part = slice(start, start + _CHUNK_PIXELS)
+    for part in chunks(len(found), 1):
         here = {name: torch.tensor(values[part]).float() for name, values in flat.items()}
         light = torch.tensor(directions[part] if directions.ndim == 3 else directions).float()
         material = Disney(here["albedo"], **{name: here[name][:, 0] for name in names})
