@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...core.settings import setting
-from .family import advanced
+from ...core.settings import advanced, setting
 
 
 @dataclass(frozen=True)
